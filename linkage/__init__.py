@@ -1,0 +1,3 @@
+"""Fellegi-Sunter record linkage on Spark."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""Running on Spark: sessions, and moving Arrow tables between executors."""

@@ -1,0 +1,72 @@
+"""Numba compilation with a cache that is never stale and needs no writable installation."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(function: Function) -> Function:
+    """Compile a function that may allocate arrays."""
+    return _compile(function)
+
+
+def hot(function: Function) -> Function:
+    """Compile a function that allocates nothing, so its arrays need no reference counts."""
+    return _compile(function, _nrt=False)
+
+
+def inlined(function: Function) -> Function:
+    """Like `hot`, for small functions and for those whose arguments are costly to pass."""
+    return _compile(function, _nrt=False, forceinline=True)
+
+
+def _compile(function: Function, **options: bool) -> Function:
+    root = cache_root()
+    package = Path(function.__code__.co_filename).parent
+    # Numba reads this global when a function is decorated; other libraries keep their own.
+    before = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(root / _digest(package)) if root else ""
+    try:
+        decorate = numba.njit(cache=root is not None, nogil=True, error_model="numpy", **options)
+        return cast(Function, decorate(function))
+    finally:
+        numba.config.CACHE_DIR = before
+
+
+@cache
+def cache_root() -> Path | None:
+    """The first writable place for compiled code, or None to compile in every process."""
+    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    roots = [
+        Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache) / "spark-linkage",
+        Path(tempfile.gettempdir()) / f"spark-linkage-{os.getuid()}",
+    ]
+    for root in roots:
+        try:
+            root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError:
+            continue
+        # The cache holds machine code, so a folder that someone else made is not trusted.
+        if root.stat().st_uid == os.getuid() and os.access(root, os.W_OK):
+            return root
+    return None
+
+
+@cache
+def _digest(package: Path) -> str:
+    """Numba notices a change to a function's own file only, and misses one to its callees.
+
+    Compiled code calls into its own package and the top-level modules, so those name the cache.
+    """
+    paths = sorted({*package.glob("*.py"), *Path(__file__).parent.glob("*.py")})
+    sources = (path.read_bytes() for path in paths)
+    kernels = b"".join(source for source in sources if b"from udfs.jit import" in source)
+    return hashlib.sha256(kernels).hexdigest()[:16]
