@@ -1,0 +1,40 @@
+"""Packaging for spark-linkage."""
+
+import re
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+ROOT = Path(__file__).parent
+README = ROOT / "README.md"
+(VERSION,) = re.findall(r'__version__ = "(.+)"', (ROOT / "linkage/__init__.py").read_text("utf-8"))
+DATA = ["csv", "tsv", "txt", "json", "toml", "html", "css", "js", "properties", "typed"]
+
+setup(
+    name="spark-linkage",
+    version=VERSION,
+    description="Fellegi-Sunter record linkage on Spark",
+    long_description=README.read_text("utf-8") if README.exists() else "",
+    long_description_content_type="text/markdown",
+    license="Apache-2.0",
+    python_requires=">=3.11",
+    packages=find_packages(include=["linkage", "linkage.*", "udfs", "udfs.*"]),
+    package_data={"": [f"**/*.{extension}" for extension in DATA]},
+    entry_points={"console_scripts": ["linkage = linkage.cli:main"]},
+    install_requires=[
+        "anyascii>=0.3",
+        "jellyfish>=1.0",
+        "nicknames>=0.1",
+        "numba>=0.59",
+        "numpy>=1.26",
+        "pandas>=2.2",  # mapInArrow refuses to run without it
+        "pyarrow>=18",
+        "pydantic>=2.6",
+        "pyspark>=3.5,<5",
+        "rich>=13",
+        "scipy>=1.11",
+    ],
+    extras_require={
+        "dev": ["hypothesis", "mypy", "pytest", "rapidfuzz", "ruff"],
+    },
+)
