@@ -1,0 +1,1 @@
+"""Tissot and Dobson's two similarities: how alike words look, and how alike they sound."""
