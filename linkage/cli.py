@@ -8,16 +8,19 @@ from importlib import import_module
 
 from linkage import __version__
 from linkage.errors import InputError, did_you_mean
-from linkage.failures import describe
+from linkage.failures import DEBUG, describe
 
 # Each name is a module of linkage.commands, imported only when it is asked for.
 COMMANDS = {
     "run": "link or de-duplicate the sources of a job file",
     "evaluate": "measure a run against the truth",
     "sample": "write invented records, their truth and a job file",
+    "terms": "find dictionary terms, however spelt, in free text",
+    "edit": "check records against a table of edits, and repair those that fail",
+    "regress": "regress across a run's links, allowing for false ones",
+    "mask": "add noise to numeric columns, for release",
+    "risk": "measure how many masked records could be re-identified",
 }
-
-DEBUG = "LINKAGE_DEBUG"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
