@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import tempfile
 from collections.abc import Callable
 from functools import cache
@@ -30,10 +31,10 @@ def inlined(function: Function) -> Function:
 
 def _compile(function: Function, **options: bool) -> Function:
     root = cache_root()
-    package = Path(function.__code__.co_filename).parent
+    module = Path(function.__code__.co_filename)
     # Numba reads this global when a function is decorated; other libraries keep their own.
     before = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(root / _digest(package)) if root else ""
+    numba.config.CACHE_DIR = str(root / _digest(module)) if root else ""
     try:
         decorate = numba.njit(cache=root is not None, nogil=True, error_model="numpy", **options)
         return cast(Function, decorate(function))
@@ -61,12 +62,12 @@ def cache_root() -> Path | None:
 
 
 @cache
-def _digest(package: Path) -> str:
-    """Numba notices a change to a function's own file only, and misses one to its callees.
+def _digest(module: Path) -> str:
+    """A name for the module's source together with the `udfs` modules that it imports.
 
-    Compiled code calls into its own package and the top-level modules, so those name the cache.
+    Numba notices a change to a function's own file only, and misses one to its callees.
     """
-    paths = sorted({*package.glob("*.py"), *Path(__file__).parent.glob("*.py")})
-    sources = (path.read_bytes() for path in paths)
-    kernels = b"".join(source for source in sources if b"from udfs.jit import" in source)
-    return hashlib.sha256(kernels).hexdigest()[:16]
+    source = module.read_bytes() if module.is_file() else b""
+    names = re.findall(rb"^from udfs\.([\w.]+) import", source, re.MULTILINE)
+    imported = (Path(__file__).parent / f"{name.decode().replace('.', '/')}.py" for name in names)
+    return hashlib.sha256(source + "".join(map(_digest, imported)).encode()).hexdigest()[:16]
