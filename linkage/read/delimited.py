@@ -1,0 +1,131 @@
+"""CSV files through Spark's reader, with the checks that it lacks.
+
+Spark pads short rows, cuts long ones and replaces bad bytes without a word. Small local input is
+checked whole beforehand, which names the line. The rest is guarded within the pass that reads it.
+"""
+
+import re
+from collections.abc import Sequence
+from io import StringIO
+
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.types import StringType, StructField, StructType
+
+from linkage.errors import InputError
+from linkage.read.columns import loose
+from linkage.read.encoding import ADVICE, Encoding
+from linkage.read.failures import fail_row
+from linkage.read.files import Files, head, open_local
+from linkage.read.layout import Layout, check_rows, find_layout
+
+CHECKED_BYTES = 1 << 26  # the driver checks this much in about a second
+UNPARSED = "unparsed"
+
+
+def read_csv(
+    spark: SparkSession,
+    files: Files,
+    encoding: Encoding,
+    separator: str | None,
+    expected: Sequence[str],
+) -> DataFrame:
+    layouts = {}
+    for name in files.names if files.local else files.names[:1]:
+        text = encoding.decode_head(head(spark, files, name), name)
+        if layout := find_layout(text, separator, expected):
+            layouts[name] = layout
+    if not layouts:
+        return empty_frame(spark, files.path, expected)
+    layout = _common_layout(layouts)
+    checked = files.local and _check_whole(layouts, encoding)
+
+    cells = [F.col(f"c{index}") for index in range(layout.width)]
+    keep = ~_is_not_a_record(cells, list(layouts.values()))
+    if not checked:
+        keep = F.when(keep, _guard(cells, layout, encoding)).otherwise(False)
+    rows = _load(spark, files, layout, encoding)
+    return rows.where(keep).drop(UNPARSED).toDF(*layout.names)
+
+
+def empty_frame(spark: SparkSession, path: str, columns: Sequence[str]) -> DataFrame:
+    if not columns:
+        raise InputError(f"{path} is empty: it has no header.")
+    names = dict.fromkeys(columns)
+    return spark.range(0).select(*(F.lit(None).cast("string").alias(name) for name in names))
+
+
+def _common_layout(layouts: dict[str, Layout]) -> Layout:
+    (first, layout), *others = layouts.items()
+    form = (layout.separator, [*map(loose, layout.names)])
+    for name, other in others:
+        if (other.separator, [*map(loose, other.names)]) != form:
+            raise InputError(
+                f"{name} has another header or separator than {first}. "
+                "The files of one source need the same columns in the same order."
+            )
+    return layout
+
+
+def _check_whole(layouts: dict[str, Layout], encoding: Encoding) -> bool:
+    """Check every row, unless there are too many; return whether that was done."""
+    allowance = CHECKED_BYTES
+    for name, layout in layouts.items():
+        with open_local(name) as stream:
+            content = stream.read(allowance + 1)
+        allowance -= len(content)
+        if allowance < 0:
+            return False
+        try:
+            text = content.decode(encoding.python).removeprefix("\ufeff")
+        except UnicodeError as error:
+            raise encoding.refusal(name, error) from None
+        check_rows(StringIO(text, newline=""), layout, name)
+    return True
+
+
+def _load(spark: SparkSession, files: Files, layout: Layout, encoding: Encoding) -> DataFrame:
+    if not encoding.java.startswith(("UTF-", "ISO-8859-1", "US-")):
+        spark.conf.set("spark.sql.legacy.javaCharsets", "true")  # Spark 4 knows only those
+    names = [*(f"c{index}" for index in range(layout.width)), UNPARSED]
+    rows = spark.read.option("recursiveFileLookup", True).csv(
+        files.pattern,
+        schema=StructType([StructField(name, StringType()) for name in names]),
+        sep=layout.separator,
+        encoding=encoding.java,
+        escape='"',
+        multiLine=True,
+        ignoreLeadingWhiteSpace=True,
+        ignoreTrailingWhiteSpace=True,
+        columnNameOfCorruptRecord=UNPARSED,
+    )
+    return rows
+
+
+def _is_not_a_record(cells: list[Column], layouts: list[Layout]) -> Column:
+    """Blank rows, titles and headers. Spark cannot skip lines, so they are known by their text."""
+    skipped = {row[: len(cells)] for layout in layouts for row in (*layout.titles, layout.header)}
+    texts = [r"\s*".join(map(re.escape, " ".join(row).split())) for row in sorted(skipped)]
+    return F.concat_ws(" ", *cells).rlike(rf"(?U)\A\ufeff?\s*+(?:{'|'.join(texts)}|)\s*\z")
+
+
+def _guard(cells: list[Column], layout: Layout, encoding: Encoding) -> Column:
+    """True for a sound row; any other fails the pass. Naming every cell stops Spark's pruning."""
+    names = [name.lower() for name in layout.names]
+    another_header = F.lower(cells[0]).isin(names) & F.lower(cells[-1]).isin(names)
+    # A quote left open in the last column swallows the following rows, and no row looks short.
+    separator = re.escape(layout.separator)
+    row = rf"\n(?:[^\n{separator}]*{separator}){{{layout.width - 1}}}[^\n]*"
+    swallowed = cells[-1].contains("\n") & cells[-1].rlike(rf"{row}(?:\n\z|{row})")
+    faults = {
+        f"a row does not have the header's {layout.width} values. Correct or remove it; a value "
+        "that holds the separator needs double quotes around it.": F.col(UNPARSED).isNotNull(),
+        f"some bytes are not valid {encoding.stated}, or an earlier conversion left U+FFFD "
+        f"in their place. {ADVICE}": F.concat_ws("", *cells).contains("\ufffd"),
+        "a quoted value is not closed.": swallowed,
+        "its header differs from that of the source's first file.": another_header,
+    }
+    verdict = F.lit(True)
+    for cause, fault in reversed(faults.items()):
+        verdict = F.when(fault, fail_row(cause)).otherwise(verdict)
+    return verdict

@@ -1,0 +1,98 @@
+"""Finding a CSV file's separator and header, and checking its rows against them."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from io import StringIO
+from itertools import islice
+
+from linkage.errors import InputError
+from linkage.read.columns import loose
+
+SEPARATORS = ",;\t|"
+SAMPLE_ROWS = 100
+LONGEST_VALUE = 1 << 24
+
+Row = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    titles: tuple[Row, ...]  # the rows above the header
+    header: Row
+    width: int  # values in each row
+
+    @property
+    def names(self) -> list[str]:
+        """The header, with a name made up for each column that has none."""
+        cells = self.header + ("",) * (self.width - len(self.header))
+        return [" ".join(cell.split()) or f"column_{n}" for n, cell in enumerate(cells, 1)]
+
+
+def find_layout(head: str, separator: str | None, expected: Sequence[str]) -> Layout | None:
+    """The reading of a file's first lines that fits best, or None if they are all blank.
+
+    >>> layout = find_layout("Members, 2020\\nid;name\\n1;Smith, J\\n2;Lee\\n", None, ())
+    >>> layout.separator, layout.names
+    (';', ['id', 'name'])
+    """
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_VALUE))
+    wanted = {loose(name) for name in expected}
+    readings = [_reading(head, choice, wanted) for choice in separator or SEPARATORS]
+    return max(readings, key=lambda reading: reading[0])[1]
+
+
+def _filled(row: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _reading(head: str, separator: str, wanted: set[str]) -> tuple[tuple[int, ...], Layout | None]:
+    """The layout under one separator, and how well it fits."""
+    reader = csv.reader(StringIO(head, newline=""), delimiter=separator, skipinitialspace=True)
+    rows = list(islice((tuple(row) for row in reader if _filled(row)), SAMPLE_ROWS))
+    if not rows:
+        return (len(wanted) + 1,), None
+    matches = [len(wanted.intersection(map(loose, row))) for row in rows]
+    start = matches.index(max(matches)) if any(matches) else _first_full_row(rows)
+    header, body = rows[start], rows[start + 1 :]
+    # Some exports end every row but the header with a separator.
+    padded = len(body) > 1 and all(row[len(header) :] == ("",) for row in body)
+    width = len(header) + padded
+    regular = sum(len(row) == width for row in body)
+    fit = (matches[start], width > 1, regular, width)
+    return fit, Layout(separator, tuple(rows[:start]), header, width)
+
+
+def _first_full_row(rows: list[Row]) -> int:
+    """A title fills few of the table's columns; a header fills most."""
+    widths = Counter(map(len, rows))
+    usual = max(widths, key=lambda width: (widths[width], width))
+    most = min(usual, max(map(_filled, rows)))
+    return next(index for index, row in enumerate(rows) if 2 * _filled(row) > most)
+
+
+def check_rows(lines: Iterable[str], layout: Layout, name: str) -> None:
+    """Refuse the first ragged or badly quoted row, by its line."""
+    reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=True, strict=True)
+    above = len(layout.titles) + 1
+    width = layout.width
+    ended = 0
+    try:
+        for row in reader:
+            if above:
+                above -= bool(_filled(row))
+            elif len(row) != width and _filled(row):
+                raise InputError(
+                    f"{name}, line {ended + 1}: the row has {len(row)} "
+                    f"value{'s' * (len(row) > 1)} but the header has {len(layout.header)}. "
+                    "Correct or remove the row; a value that holds the separator "
+                    f"({layout.separator!r}) needs double quotes around it."
+                )
+            ended = reader.line_num
+    except csv.Error:
+        raise InputError(
+            f"{name}, line {ended + 1}: a quoted value is not closed, or text follows its "
+            'closing quote. Inside quotes, write a quote twice ("").'
+        ) from None

@@ -1,0 +1,67 @@
+"""Parquet files, with the schema taken from a local footer, which saves a Spark job."""
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyspark.sql import Column, DataFrame, SparkSession, types
+from pyspark.sql import functions as F
+
+from linkage.errors import InputError
+from linkage.read.columns import quoted
+from linkage.read.files import Files
+
+COMPARED_FOOTERS = 200
+NANOSECONDS_A_DAY = 86_400 * 10**9
+SPARK_TYPES: dict[pa.DataType, types.DataType] = {
+    pa.string(): types.StringType(),
+    pa.large_string(): types.StringType(),
+    pa.bool_(): types.BooleanType(),
+    pa.int8(): types.ByteType(),
+    pa.int16(): types.ShortType(),
+    pa.int32(): types.IntegerType(),
+    pa.int64(): types.LongType(),
+    pa.float32(): types.FloatType(),
+    pa.float64(): types.DoubleType(),
+    pa.date32(): types.DateType(),
+}
+
+
+def read_parquet(spark: SparkSession, files: Files) -> DataFrame:
+    footers = [footer(name) for name in files.names[:COMPARED_FOOTERS]] if files.local else []
+    schemas = [metadata.schema.to_arrow_schema() for metadata in footers]
+    for name, schema in zip(files.names, schemas, strict=False):
+        if set(schema.names) != set(schemas[0].names):
+            raise InputError(
+                f"{name} has other columns than {files.names[0]}. "
+                "The files of one source need the same columns."
+            )
+    if schemas and all(kind in SPARK_TYPES for kind in schemas[0].types):
+        fields = [types.StructField(field.name, SPARK_TYPES[field.type]) for field in schemas[0]]
+        return spark.read.schema(types.StructType(fields)).parquet(files.pattern)
+
+    # pandas writes timestamps in nanoseconds, which Spark reads only as plain numbers.
+    nanoseconds = _nanosecond_columns(footers[0]) if footers else []
+    if nanoseconds:
+        spark.conf.set("spark.sql.legacy.parquet.nanosAsLong", "true")
+    frame = spark.read.parquet(files.pattern)
+    numbers = [name for name, kind in frame.dtypes if name in nanoseconds and kind == "bigint"]
+    return frame.withColumns({name: _date_of(quoted(name)) for name in numbers})
+
+
+def footer(name: str) -> pq.FileMetaData:
+    try:
+        return pq.read_metadata(name)
+    except pa.ArrowInvalid:
+        raise InputError(f"{name} is not a Parquet file, or is cut short.") from None
+
+
+def _nanosecond_columns(metadata: pq.FileMetaData) -> list[str]:
+    return [
+        column.path
+        for column in metadata.schema
+        if column.logical_type.type == "TIMESTAMP" and "nanoseconds" in str(column.logical_type)
+    ]
+
+
+def _date_of(nanoseconds: Column) -> Column:
+    midnight = nanoseconds - F.pmod(nanoseconds, F.lit(NANOSECONDS_A_DAY))
+    return F.date_from_unix_date(F.round(midnight / NANOSECONDS_A_DAY).cast("int"))
