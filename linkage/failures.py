@@ -4,6 +4,8 @@ import re
 import traceback
 from pathlib import Path
 
+DEBUG = "LINKAGE_DEBUG"
+
 # What a Python or JVM error says, and what to tell the user.
 KNOWN_CAUSES = {
     "No space left on device|Disk quota exceeded": (

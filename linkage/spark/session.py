@@ -1,12 +1,80 @@
 """Starting Spark."""
 
+import logging
 import os
+import subprocess
 import sys
+import warnings
+from pathlib import Path
+from typing import Any
 
+from pyspark import SparkConf, SparkContext
+from pyspark.errors import PySparkRuntimeError
+from pyspark.find_spark_home import _find_spark_home
+from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
+
+from linkage.failures import DEBUG, SetupError
+from linkage.spark import local
+from linkage.spark.archive import ClassArchive
+from linkage.spark.java import find_java
+from udfs.jit import cache_root
+
+# Any of these means that someone else has chosen the master and the settings.
+PREPARED = ("PYSPARK_GATEWAY_PORT", "PYSPARK_SUBMIT_ARGS", "SPARK_REMOTE")
+QUIET_LOG = Path(__file__).with_name("quiet.properties")
 
 
 def start_session() -> SparkSession:
-    """The session that spark-submit prepared, or else a local one on all cores."""
-    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    return SparkSession.builder.config("spark.ui.enabled", "false").getOrCreate()
+    """The session that is running or that spark-submit prepared, or else a local one."""
+    debug = bool(os.environ.get(DEBUG))
+    if not debug:
+        _quieten_python()
+    if SparkContext._active_spark_context is None and not any(map(os.environ.get, PREPARED)):
+        _start_local(debug)
+    return SparkSession.builder.getOrCreate()
+
+
+def _start_local(debug: bool) -> None:
+    java_home = find_java()
+    os.environ.update(JAVA_HOME=str(java_home), PYSPARK_PYTHON=sys.executable)
+    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")  # spares a look-up of the host's name
+    os.environ.setdefault("SPARK_HOME", _find_spark_home())
+    os.environ.setdefault("SPARK_LAUNCHER_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+
+    archive = _class_archive(java_home)
+    options = [] if debug else [f"-Dlog4j2.configurationFile={QUIET_LOG.as_uri()}"]
+    options += archive.java_options() if archive else []
+    conf = SparkConf(loadDefaults=False).setAll(list(local.settings(options).items()))
+    # The workers' output passes through the JVM's, and may quote records too.
+    output = None if debug else subprocess.DEVNULL
+    try:
+        gateway: Any = SparkContext._gateway or launch_gateway(
+            conf, {"stdout": output, "stderr": output}
+        )
+    except PySparkRuntimeError as error:
+        raise SetupError(
+            f"Spark did not start with the Java in {java_home}. Set {DEBUG}=1 to see why."
+        ) from error
+    SparkContext(conf=conf, gateway=gateway)
+    if archive:
+        archive.build_on_exit(gateway.jvm.System.getProperty("java.class.path"))
+
+
+def _class_archive(java_home: Path) -> ClassArchive | None:
+    cache = cache_root()
+    return ClassArchive(cache, java_home, Path(os.environ["SPARK_HOME"])) if cache else None
+
+
+def _quieten_python() -> None:
+    for category in (FutureWarning, DeprecationWarning):
+        warnings.filterwarnings("ignore", category=category, module="pyspark")
+    # These print the text of an exception, with any values in it, even when it is handled.
+    for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
+        logging.getLogger(name).disabled = True
+    logging.root.addFilter(_is_not_from_py4j)
+
+
+def _is_not_from_py4j(record: logging.LogRecord) -> bool:
+    """On Ctrl-C, Py4J logs a traceback straight to the root logger."""
+    return record.module != "java_gateway"
