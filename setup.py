@@ -35,6 +35,7 @@ setup(
         "scipy>=1.11",
     ],
     extras_require={
+        "benchmark": ["editdistpy", "psutil", "rapidfuzz", "symspellpy"],
         "dev": ["hypothesis", "mypy", "pytest", "rapidfuzz", "ruff"],
     },
 )

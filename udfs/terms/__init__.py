@@ -1,0 +1,1 @@
+"""Term search inside executors: words, misspellings and mentions."""
