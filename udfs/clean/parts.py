@@ -4,13 +4,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from udfs.clean.addresses import ADDRESS
 from udfs.clean.lexicon import Edits, lexicon
 from udfs.clean.names import BUSINESS, NAME
 from udfs.clean.shapes import LONGEST_SHAPE, Parsed
 from udfs.clean.text import fold, without
 from udfs.clean.words import Words
 
-GRAMMARS = {"name": NAME, "business": BUSINESS}
+GRAMMARS = {"name": NAME, "business": BUSINESS, "address": ADDRESS}
 PARTS = {parser: tuple(grammar.parts) for parser, grammar in GRAMMARS.items()}
 
 # Several fields usually take their parts from the same chunk, one after another.
