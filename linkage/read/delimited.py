@@ -5,8 +5,7 @@ checked whole beforehand, which names the line. The rest is guarded within the p
 """
 
 import re
-from collections.abc import Sequence
-from io import StringIO
+from collections.abc import Iterator, Sequence
 
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -41,11 +40,17 @@ def read_csv(
     checked = files.local and _check_whole(layouts, encoding)
 
     cells = [F.col(f"c{index}") for index in range(layout.width)]
-    keep = ~_is_not_a_record(cells, list(layouts.values()))
-    if not checked:
-        keep = F.when(keep, _guard(cells, layout, encoding)).otherwise(False)
+    faults = {
+        f"a row does not have the header's {layout.width} values. Correct or remove it; a value "
+        "that holds the separator needs double quotes around it.": F.col(UNPARSED).isNotNull(),
+        **({} if checked else _signs_of_damage(cells, layout, encoding)),
+    }
+    # The first condition names every cell, so Spark cannot prune columns and miss a ragged row.
+    keep = F.when(_is_not_a_record(cells, list(layouts.values())), False)
+    for cause, fault in faults.items():
+        keep = keep.when(fault, fail_row(cause))
     rows = _load(spark, files, layout, encoding)
-    return rows.where(keep).drop(UNPARSED).toDF(*layout.names)
+    return rows.where(keep.otherwise(True)).drop(UNPARSED).toDF(*layout.names)
 
 
 def empty_frame(spark: SparkSession, path: str, columns: Sequence[str]) -> DataFrame:
@@ -57,11 +62,11 @@ def empty_frame(spark: SparkSession, path: str, columns: Sequence[str]) -> DataF
 
 def _common_layout(layouts: dict[str, Layout]) -> Layout:
     (first, layout), *others = layouts.items()
-    form = (layout.separator, [*map(loose, layout.names)])
+    form = (layout.separator, layout.newline, [*map(loose, layout.names)])
     for name, other in others:
-        if (other.separator, [*map(loose, other.names)]) != form:
+        if (other.separator, other.newline, [*map(loose, other.names)]) != form:
             raise InputError(
-                f"{name} has another header or separator than {first}. "
+                f"{name} has another header, separator or line ending than {first}. "
                 "The files of one source need the same columns in the same order."
             )
     return layout
@@ -80,26 +85,30 @@ def _check_whole(layouts: dict[str, Layout], encoding: Encoding) -> bool:
             text = content.decode(encoding.python).removeprefix("\ufeff")
         except UnicodeError as error:
             raise encoding.refusal(name, error) from None
-        check_rows(StringIO(text, newline=""), layout, name)
+        check_rows(_lines(text, layout.newline), layout, name)
     return True
+
+
+def _lines(text: str, newline: str) -> Iterator[str]:
+    return (line + newline for line in text.split(newline))
 
 
 def _load(spark: SparkSession, files: Files, layout: Layout, encoding: Encoding) -> DataFrame:
     if not encoding.java.startswith(("UTF-", "ISO-8859-1", "US-")):
         spark.conf.set("spark.sql.legacy.javaCharsets", "true")  # Spark 4 knows only those
     names = [*(f"c{index}" for index in range(layout.width)), UNPARSED]
-    rows = spark.read.option("recursiveFileLookup", True).csv(
+    return spark.read.option("recursiveFileLookup", True).csv(
         files.pattern,
         schema=StructType([StructField(name, StringType()) for name in names]),
         sep=layout.separator,
         encoding=encoding.java,
         escape='"',
         multiLine=True,
+        lineSep=layout.newline,
         ignoreLeadingWhiteSpace=True,
         ignoreTrailingWhiteSpace=True,
         columnNameOfCorruptRecord=UNPARSED,
     )
-    return rows
 
 
 def _is_not_a_record(cells: list[Column], layouts: list[Layout]) -> Column:
@@ -109,23 +118,17 @@ def _is_not_a_record(cells: list[Column], layouts: list[Layout]) -> Column:
     return F.concat_ws(" ", *cells).rlike(rf"(?U)\A\ufeff?\s*+(?:{'|'.join(texts)}|)\s*\z")
 
 
-def _guard(cells: list[Column], layout: Layout, encoding: Encoding) -> Column:
-    """True for a sound row; any other fails the pass. Naming every cell stops Spark's pruning."""
+def _signs_of_damage(cells: list[Column], layout: Layout, encoding: Encoding) -> dict[str, Column]:
+    """Each cause, and how it shows in a row that Spark has parsed."""
     names = [name.lower() for name in layout.names]
     another_header = F.lower(cells[0]).isin(names) & F.lower(cells[-1]).isin(names)
     # A quote left open in the last column swallows the following rows, and no row looks short.
     separator = re.escape(layout.separator)
     row = rf"\n(?:[^\n{separator}]*{separator}){{{layout.width - 1}}}[^\n]*"
     swallowed = cells[-1].contains("\n") & cells[-1].rlike(rf"{row}(?:\n\z|{row})")
-    faults = {
-        f"a row does not have the header's {layout.width} values. Correct or remove it; a value "
-        "that holds the separator needs double quotes around it.": F.col(UNPARSED).isNotNull(),
+    return {
         f"some bytes are not valid {encoding.stated}, or an earlier conversion left U+FFFD "
         f"in their place. {ADVICE}": F.concat_ws("", *cells).contains("\ufffd"),
         "a quoted value is not closed.": swallowed,
         "its header differs from that of the source's first file.": another_header,
     }
-    verdict = F.lit(True)
-    for cause, fault in reversed(faults.items()):
-        verdict = F.when(fault, fail_row(cause)).otherwise(verdict)
-    return verdict

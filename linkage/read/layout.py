@@ -1,6 +1,7 @@
 """Finding a CSV file's separator and header, and checking its rows against them."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ class Layout:
     titles: tuple[Row, ...]  # the rows above the header
     header: Row
     width: int  # values in each row
+    newline: str
 
     @property
     def names(self) -> list[str]:
@@ -62,7 +64,13 @@ def _reading(head: str, separator: str, wanted: set[str]) -> tuple[tuple[int, ..
     width = len(header) + padded
     regular = sum(len(row) == width for row in body)
     fit = (matches[start], width > 1, regular, width)
-    return fit, Layout(separator, tuple(rows[:start]), header, width)
+    return fit, Layout(separator, tuple(rows[:start]), header, width, _newline(head))
+
+
+def _newline(head: str) -> str:
+    """LF, which also ends CRLF lines, unless the file has CR alone, as from an old Mac."""
+    unquoted = re.sub(r'"[^"]*"', "", head).rstrip("\r")
+    return "\r" if "\r" in unquoted and "\n" not in unquoted else "\n"
 
 
 def _first_full_row(rows: list[Row]) -> int:
@@ -91,7 +99,12 @@ def check_rows(lines: Iterable[str], layout: Layout, name: str) -> None:
                     f"({layout.separator!r}) needs double quotes around it."
                 )
             ended = reader.line_num
-    except csv.Error:
+    except csv.Error as error:
+        if "new-line" in str(error):
+            raise InputError(
+                f"{name}, line {ended + 1}: the file mixes CR with other line endings. "
+                "Save it with one kind."
+            ) from None
         raise InputError(
             f"{name}, line {ended + 1}: a quoted value is not closed, or text follows its "
             'closing quote. Inside quotes, write a quote twice ("").'

@@ -134,9 +134,10 @@ def label_address(shape: str) -> str:
             pass
     # A state follows a city, so the street cannot have the last word before it.
     room = ROOM_FOR_A_CITY if "E" in address.labels else ""
-    has_street = any(address.take(rule + room) for rule in NUMBERED + UNNUMBERED)
-    if not address.take(rf"{START}(?P<G>[^,|n]+)g(?=[,|]|$)(?!,*\|*$)") and has_street:
-        address.take(r"^(?P<G>[^,|n]+)(?=,*\|)")
+    if any(address.take(rule + room) for rule in NUMBERED + UNNUMBERED):
+        address.take(r"^(?P<G>[^,|n]+?)g?(?=,*\|)")
+    else:
+        address.take(r"^[,|]*(?P<G>[^,|n]+)g(?=[,|]|$)")
     if not set(address.labels).isdisjoint("NXREZ"):
         address.take(r"(?P<C>[wvtdgmpu]{0,3}[wvg])[,|]*$")
     if set(address.labels).isdisjoint("NXR"):
@@ -153,8 +154,9 @@ def _split(folded: pa.Array) -> Words:
 
 
 def _letters(vocabulary: pa.Array, edits: Edits) -> np.ndarray:
-    letters = letters_by_pattern(vocabulary, PATTERNS)
-    letters = letters_by_role(vocabulary, lexicon(("address",), edits), ROLES, letters)
+    forms = letters_by_pattern(vocabulary, PATTERNS)
+    roles = letters_by_role(vocabulary, lexicon(("address",), edits), ROLES, forms)
+    letters = np.where(forms == ord("n"), forms, roles)  # 1 is surely a number; ONE may be a name
     regions = letters_by_role(vocabulary, lexicon(("region",), edits), REGION_ROLES, letters)
     twofold = (regions == ord("e")) & np.isin(letters, list(ALSO_A_STATE.encode()))
     return np.where(twofold, letters - (ord("a") - ord("A")), regions)

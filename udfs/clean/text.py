@@ -71,9 +71,9 @@ def fold(values: pa.Array) -> pa.Array:
     >>> fold(pa.array(["Łukasz Müller", "Иван", "李"])).to_pylist()
     ['LUKASZ MULLER', 'ИВАН', '李']
     """
-    if isinstance(values, pa.ChunkedArray):
-        values = values.combine_chunks()
-    values = values.cast(pa.string())
+    # A fresh copy: some Arrow kernels misread a slice of a larger array.
+    chunks = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
+    values = pa.concat_arrays([pa.nulls(0, values.type), *chunks]).cast(pa.string())
     values = where(values, pc.invert(pc.string_is_ascii(values)), _fold_unicode)
     return pc.ascii_trim_whitespace(pc.ascii_upper(values))
 
