@@ -1,0 +1,177 @@
+"""Editing a DataFrame: repair each distinct failing record once, and join the repairs back."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+
+from linkage.edit.coding import Coding
+from linkage.edit.logic import check_consistency
+from linkage.edit.rules import Rules
+from linkage.errors import InputError
+from linkage.read import find_column
+from linkage.read.columns import quoted
+from udfs.edit.edits import Edits
+from udfs.edit.repair import REPAIRS, failing, first_passing, repair_batches
+
+STATUS = "edit_status"
+DONORS = 2_000
+RECORDS_PER_TASK = 50_000
+
+
+@dataclass(frozen=True)
+class Edited:
+    """Every record with its `edit_status`, a row for each change, and counts."""
+
+    records: DataFrame
+    changes: DataFrame
+    summary: dict[str, Any]
+    _cached: DataFrame
+
+    def release(self) -> None:
+        """Free the cached repairs, once `records` and `changes` have been used."""
+        self._cached.unpersist()
+
+
+def edit(
+    frame: DataFrame, rules: Rules, id: str, *, max_changes: int | None = None, where: str = "data"
+) -> Edited:
+    """Repair the records that fail. One that needs more than `max_changes` is flagged and kept."""
+    if max_changes is not None and max_changes < 0:
+        raise InputError(f"The most changes to a record must be 0 or more, not {max_changes}.")
+    id = find_column(frame, id, "id", where)
+    codings = [Coding.of(frame, field, where) for field in rules.edits.fields]
+    edits = replace(rules.edits, fields=tuple(coding.field for coding in codings))
+    example = check_consistency(replace(rules, edits=edits))
+    records = _check_columns(frame, codings, id, where)
+
+    vector = F.array(*(coding.encode(frame) for coding in codings))
+    vectors = frame.select(vector.alias("old"))
+    distinct = vectors.mapInArrow(partial(failing, edits), vectors.schema).groupBy("old").count()
+    most = len(codings) if max_changes is None else max_changes
+    kernel = partial(repair_batches, edits, _donors(vectors, edits, example), most)
+    tasks = records // RECORDS_PER_TASK + 1
+    repairs = distinct.repartition(tasks, "old").mapInArrow(kernel, REPAIRS).cache()
+
+    # Records find their repair by a digest and then by value, since arrays are slow join keys.
+    # It travels in one column, whose name is longer than any of the user's.
+    slot = "_" * (1 + max(map(len, frame.columns)))
+    decoded = repairs.select(_decoded(codings, rules).alias(slot))
+    repair = F.col(slot)
+    keyed, old = frame.withColumn(f"{slot}_", vector), F.col(f"{slot}_")
+    same = F.xxhash64(old) == repair["digest"]
+    joined = keyed.join(decoded, same & (old >= repair["old"]) & (old <= repair["old"]), "left")
+    return Edited(
+        joined.select(*_edited_columns(frame, codings, repair)),
+        _changes(joined, codings, id, repair),
+        _summary(repairs, codings, rules, records),
+        repairs,
+    )
+
+
+def _check_columns(frame: DataFrame, codings: list[Coding], id: str, where: str) -> int:
+    """Refuse columns that cannot be what the rules say, and count the records."""
+    if STATUS in map(str.lower, frame.columns):
+        raise InputError(f'{where} already has a column "{STATUS}". Rename or drop it.')
+    if any(coding.name == id for coding in codings):
+        raise InputError(f'{where}: the id column "{id}" cannot also be an edited field.')
+    for coding in codings:
+        if coding.field.values and not isinstance(coding.kind, T.StringType):
+            listed = F.explode(F.array(*map(F.lit, coding.field.values))).alias("value")
+            values = frame.sparkSession.range(1).select(listed)
+            if unfit := values.where(~coding.holds_its_values()).first():
+                raise InputError(
+                    f'{where}: column "{coding.name}" holds {coding.kind.simpleString()}, so it '
+                    f'cannot take the listed value "{unfit[0]}".'
+                )
+    usable = [F.count_if(~F.isnan(coding.encode(frame))) for coding in codings]
+    ((records, *counts),) = frame.agg(F.count("*"), *usable).collect()
+    for coding, count in zip(codings, counts, strict=True):
+        if records and not count:
+            wanted = "none of its listed values" if coding.field.values else "no numbers"
+            raise InputError(f'{where}: column "{coding.name}" holds {wanted}.')
+    return records
+
+
+def _donors(vectors: DataFrame, edits: Edits, example: np.ndarray) -> np.ndarray:
+    """Passing records chosen by hash, so that row order has no say; an invented one if none."""
+    hashed = vectors.withColumn("digest", F.xxhash64("old"))
+    passing = hashed.mapInArrow(partial(first_passing, edits, DONORS), hashed.schema)
+    rows = passing.dropDuplicates(["digest"]).orderBy("digest").limit(DONORS).collect()
+    return np.array([row.old for row in rows] or [example])
+
+
+def _is_changed(repair: Column, index: int) -> Column:
+    return repair["new"][index] != repair["old"][index]
+
+
+def _decoded(codings: list[Coding], rules: Rules) -> Column:
+    """A repair in the columns' own types, worked out once and not for each record."""
+    repair, positions = F.struct("old", "new"), range(len(codings))
+    values = [coding.decode(F.col("new")[index]) for index, coding in enumerate(codings)]
+    changed = [F.when(_is_changed(repair, index), index) for index in positions]
+    return F.struct(
+        "old",
+        F.xxhash64("old").alias("digest"),
+        F.when(F.col("new").isNull(), "unrepaired").otherwise("repaired").alias("status"),
+        F.array_compact(F.array(*changed)).alias("changed"),
+        F.struct(*(values[index].alias(f"v{index}") for index in positions)).alias("values"),
+        F.array(*(value.cast("string") for value in values)).alias("texts"),
+        _edit_names(F.col("failed"), rules).alias("failed_edits"),
+    )
+
+
+def _edited_columns(frame: DataFrame, codings: list[Coding], repair: Column) -> list[Column]:
+    columns = {name: quoted(name) for name in frame.columns}
+    for index, coding in enumerate(codings):
+        imputed = F.when(F.array_contains(repair["changed"], index), repair["values"][f"v{index}"])
+        columns[coding.name] = imputed.otherwise(coding.kept()).alias(coding.name)
+    return [*columns.values(), F.coalesce(repair["status"], F.lit("passed")).alias(STATUS)]
+
+
+def _changes(joined: DataFrame, codings: list[Coding], id: str, repair: Column) -> DataFrame:
+    index = F.col("index")
+    cells = joined.where(repair["status"] == "repaired").select(
+        quoted(id).alias("record_id"),
+        F.array(*(coding.column.cast("string") for coding in codings)).alias("before"),
+        repair["texts"].alias("after"),
+        repair["failed_edits"].alias("failed_edits"),
+        F.explode(repair["changed"]).alias("index"),
+    )
+    return cells.select(
+        "record_id",
+        F.array(*(F.lit(coding.name) for coding in codings))[index].alias("field"),
+        F.col("before")[index].alias("old_value"),
+        F.col("after")[index].alias("new_value"),
+        "failed_edits",
+    )
+
+
+def _edit_names(rows: Column, rules: Rules) -> Column:
+    names = F.array(*map(F.lit, rules.names)).cast("array<string>")
+    return F.array_distinct(F.transform(rows, lambda row: names[row]))
+
+
+def _summary(
+    repairs: DataFrame, codings: list[Coding], rules: Rules, records: int
+) -> dict[str, Any]:
+    repair = F.struct("old", "new")
+    conditions = [F.col("new").isNotNull(), F.col("new").isNull(), F.col("method") == "program"]
+    conditions += [_is_changed(repair, index) for index in range(len(codings))]
+    totals = [F.sum(F.when(condition, F.col("count"))) for condition in conditions]
+    (row,) = repairs.agg(*totals).collect()
+    repaired, unrepaired, by_program, *changes = (total or 0 for total in row)
+    failures = repairs.select(F.explode(_edit_names(F.col("failed"), rules)).alias("edit"), "count")
+    return {
+        "records": records,
+        "passed": records - repaired - unrepaired,
+        "repaired": repaired,
+        "unrepaired": unrepaired,
+        "decided_by_integer_program": by_program,
+        "changes": {coding.name: count for coding, count in zip(codings, changes, strict=True)},
+        "failures": dict(sorted(failures.groupBy("edit").sum("count").collect())),
+    }

@@ -1,0 +1,1 @@
+"""Checking and repairing records against edits, on NumPy arrays."""

@@ -1,0 +1,135 @@
+"""The heuristic in front of the integer program: cover failed edits, cheapest cover first.
+
+Covering the explicit edits is not enough, so each cover is tried against the edits implied by
+eliminating its fields, and grows by a field of one that still fails. The implied edits depend on
+the cover alone, so records share them.
+"""
+
+import heapq
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from udfs.edit.edits import Edits
+from udfs.edit.implied import TooManyEdits, eliminate
+
+MOST_COVERS = 2_000  # tried for one record
+MOST_COMBINATIONS = 100_000  # of the free categories' values
+
+Cover = tuple[int, ...]
+
+
+class GaveUp(Exception):
+    """The search met one of its limits, and the integer program must decide."""
+
+
+class Search:
+    """Finds and fills covers for the records of one set of edits."""
+
+    def __init__(self, edits: Edits) -> None:
+        self.edits = edits
+        self.costs = [field.cost for field in edits.fields]
+        self.movable = np.array([not field.fixed for field in edits.fields])
+        self._projection = lru_cache(maxsize=4_096)(self._project)
+
+    def cover(self, record: np.ndarray, suspicion: np.ndarray) -> Cover | None:
+        """The cheapest fields to change, or None. Among equals, the most suspicious."""
+        first = tuple(np.flatnonzero(np.isnan(record)).tolist())
+        queue, seen = [(0.0, 0.0, first)], {first}
+        for _ in range(MOST_COVERS):
+            if not queue:
+                return None
+            *_, cover = heapq.heappop(queue)
+            blamed = self._blame(record, cover)
+            if blamed is None:
+                return cover
+            for field in np.flatnonzero(blamed & self.movable).tolist():
+                if (larger := tuple(sorted({*cover, field}))) not in seen:
+                    seen.add(larger)
+                    cost = round(sum(self.costs[member] for member in larger), 9)
+                    heapq.heappush(queue, (cost, -suspicion[list(larger)].sum(), larger))
+        raise GaveUp
+
+    def fill(self, record: np.ndarray, cover: Cover, wish: np.ndarray) -> np.ndarray:
+        """Give each field in turn the value nearest its wish that leaves the rest feasible."""
+        numbers, categories = self._split(cover)
+        record = _without(record, cover)
+        if categories:
+            edits = self._implied(numbers)
+            choices = np.argwhere(_open_values(edits, _threats(edits, record), categories))
+            record[list(categories)] = choices[(choices != wish[list(categories)]).sum(1).argmin()]
+        for position in reversed(range(len(numbers))):
+            field = numbers[position]
+            record[field] = _nearest(self._implied(numbers[:position]), record, field, wish[field])
+        if not self.edits.passes(record[None])[0]:  # such as when no whole number fits
+            raise GaveUp
+        return record
+
+    def _blame(self, record: np.ndarray, cover: Cover) -> np.ndarray | None:
+        """Fields of which one more must change, or None if the cover is enough."""
+        numbers, categories = self._split(cover)
+        edits = self._implied(numbers)
+        threats = _threats(edits, _without(record, cover))
+        if not len(threats):
+            return None
+        enters = edits.enters[threats]
+        certain = enters[~enters[:, list(categories)].any(axis=1)]
+        if len(certain):
+            return certain[certain.sum(axis=1).argmin()]
+        return None if _open_values(edits, threats, categories).any() else enters.any(axis=0)
+
+    def _split(self, cover: Cover) -> tuple[Cover, Cover]:
+        fields = self.edits.fields
+        numbers = tuple(field for field in cover if not fields[field].values)
+        return numbers, tuple(field for field in cover if fields[field].values)
+
+    def _implied(self, numbers: Cover) -> Edits:
+        edits = self._projection(numbers)
+        if edits is None:
+            raise GaveUp
+        return edits
+
+    def _project(self, numbers: Cover) -> Edits | None:
+        """Failure is returned and not raised, so that it is remembered too."""
+        if not numbers:
+            return self.edits
+        try:
+            return eliminate(self._implied(numbers[:-1]), numbers[-1])
+        except TooManyEdits:
+            return None
+
+
+def _without(record: np.ndarray, cover: Cover) -> np.ndarray:
+    record = record.copy()
+    record[list(cover)] = np.nan
+    return record
+
+
+def _threats(edits: Edits, record: np.ndarray) -> np.ndarray:
+    """The rows that fail unless a free category leaves their set."""
+    return np.flatnonzero(edits.applies(record[None]) & edits.exceeds(record[None]))
+
+
+def _open_values(edits: Edits, threats: np.ndarray, categories: Cover) -> np.ndarray:
+    """An axis for each free category: the combinations of values that escape every threat."""
+    shape = [len(edits.fields[field].values) for field in categories]
+    if math.prod(shape) > MOST_COMBINATIONS:
+        raise GaveUp
+    grid = np.ones(shape, bool)
+    for sets in edits.sets[threats]:
+        grid[np.ix_(*(sets[edits.span(field)] for field in categories))] = False
+    return grid
+
+
+def _nearest(edits: Edits, record: np.ndarray, field: int, wish: float) -> float:
+    """The value nearest the wish in the interval that the known fields leave to this one."""
+    slope = np.where(edits.applies(record[None])[0], edits.terms[:, field], 0)
+    room = edits.bounds - edits.terms @ np.where(np.isnan(record), 0, record)
+    low = (room[slope < 0] / slope[slope < 0]).max(initial=-np.inf)
+    high = (room[slope > 0] / slope[slope > 0]).min(initial=np.inf)
+    if (decimals := edits.fields[field].decimals) is None:
+        return min(max(wish, low), high)
+    steps = 10.0**decimals
+    low, high = np.ceil(low * steps - 1e-6), np.floor(high * steps + 1e-6)
+    return min(max(round(wish * steps), low), high) / steps

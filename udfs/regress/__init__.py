@@ -1,0 +1,1 @@
+"""Sufficient statistics for regression on linked records."""
