@@ -29,13 +29,19 @@ def inlined(function: Function) -> Function:
     return _compile(function, _nrt=False, forceinline=True)
 
 
-def _compile(function: Function, **options: bool) -> Function:
+def slicing(function: Function) -> Function:
+    """For a function that returns part of an array to `hot` code: Numba pastes it into callers."""
+    return _compile(function, inline="always")
+
+
+def _compile(function: Function, **options: bool | str) -> Function:
     root = cache_root()
     module = Path(function.__code__.co_filename)
     # Numba reads this global when a function is decorated; other libraries keep their own.
     before = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(root / _digest(module)) if root else ""
     try:
+        options |= {"no_cfunc_wrapper": True}
         decorate = numba.njit(cache=root is not None, nogil=True, error_model="numpy", **options)
         return cast(Function, decorate(function))
     finally:

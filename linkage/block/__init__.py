@@ -1,0 +1,1 @@
+"""Counting the pairs of each pass, and planning where they are compared."""

@@ -1,0 +1,137 @@
+"""The census of the input: how common each value is, and how many pairs each pass will make."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from linkage.errors import InputError
+from linkage.job.layout import Layout
+from linkage.spark.post import Post, buckets_for
+from linkage.standardise.shards import Shards, title
+from udfs.block.census import MAGNITUDES, Census
+from udfs.compare.frequencies import Frequencies, magnitude
+from udfs.compare.levels import RARITIES, Measure
+from udfs.compare.vocabulary import Fields
+
+# The driver learns only of what holds more than this share of the records, which bounds each list.
+MOST_LISTED_VALUES = 1 << 20
+MOST_LISTED_BLOCKS = 1 << 18
+SMALL_BLOCK = 64
+TALLIES_A_BUCKET = 12_000_000
+PAIRS_A_RECORD, LEAST_BUDGET = 10_000, 2e9
+
+
+@dataclass(frozen=True)
+class Tally:
+    totals: (
+        np.ndarray
+    )  # (3, MAGNITUDES) distinct values, their records, and the pairs that share one
+    # The most frequent, in order of hash:
+    hashes: np.ndarray
+    records: np.ndarray
+    pairs: np.ndarray
+
+    @property
+    def all_pairs(self) -> int:
+        return int(self.totals[2].sum())
+
+
+@dataclass(frozen=True)
+class Counts:
+    fields: Fields
+    values: tuple[Tally, ...]
+    passes: tuple[Tally, ...]
+    salt: int  # under which every record has a key of its own
+
+    @property
+    def pairs(self) -> np.ndarray:
+        """(passes,) each pass's pairs, including those that another also finds."""
+        return np.array([tally.all_pairs for tally in self.passes], np.int64)
+
+
+def take_census(layout: Layout, shards: Shards, slots: int) -> Counts:
+    records, comparisons = int(shards.records.sum()), layout.comparisons
+    common = max(2, 1 << (records // MOST_LISTED_VALUES).bit_length())
+    word_fields = tuple(n for n, c in enumerate(comparisons) if c.uses(Measure.TOKENS))
+    buckets = buckets_for(records * (len(layout.passes) + 3), TALLIES_A_BUCKET, slots)
+    large = max(SMALL_BLOCK, records // MOST_LISTED_BLOCKS)
+    salt = 0
+    while True:
+        census = Census(
+            len(comparisons),
+            word_fields,
+            layout.passes,
+            layout.scopes,
+            buckets,
+            salt,
+            common,
+            large,
+        )
+        found = shards.post.map(census.count).deliver(buckets).map(census.total).collect()
+        if "clashes" not in found:
+            break
+        _refuse_repeated_ids(layout, found["clashes"])
+        salt += 1
+
+    values, words = (
+        [_tally(found, f"{kind} {n}") for n in range(len(comparisons))]
+        for kind in ("values", "words")
+    )
+    frequencies = (
+        tuple(_frequencies(tally, common) for tally in tallies) for tallies in (values, words)
+    )
+    passes = tuple(_tally(found, f"keys {n}") for n in range(len(layout.passes)))
+    return Counts(Fields(comparisons, *frequencies, records), tuple(values), passes, salt)  # type: ignore[call-arg]
+
+
+def check_budget(layout: Layout, counts: Counts) -> None:
+    """Refuse a runaway job before any pair is compared."""
+    budget = layout.job.blocking.max_pairs or max(
+        LEAST_BUDGET, PAIRS_A_RECORD * counts.fields.records
+    )
+    if counts.pairs.sum() > budget:
+        worst = int(counts.pairs.argmax())
+        sizes = np.sort(counts.passes[worst].records)[::-1][:3]
+        largest = (
+            f" Its largest blocks hold {', '.join(f'{n:,}' for n in sizes)} records."
+            if len(sizes)
+            else ""
+        )
+        raise InputError(
+            f"The passes would make {counts.pairs.sum():,} pairs, and the budget is {budget:,.0f}. "
+            f'The pass "{layout.pass_names[worst]}" makes {counts.pairs[worst]:,} of them.{largest} '
+            "Add a column to that pass, declare placeholders as missing, or raise blocking.max_pairs."
+        )
+
+
+def _refuse_repeated_ids(layout: Layout, clashes: pa.Table) -> None:
+    repeated = sorted(
+        (row["source"], row["id"]) for row in clashes.to_pylist() if row["count_all"] > 1
+    )
+    if repeated:
+        source = layout.job.sources[repeated[0][0]]
+        examples = ", ".join(
+            [f'"{id_}"' for number, id_ in repeated if number == repeated[0][0]][:3]
+        )
+        raise InputError(
+            f'{title(source)}: the id "{source.id}" is repeated, for example {examples}. '
+            "Each record needs an id of its own."
+        )
+
+
+def _tally(found: dict[str, pa.Table], name: str) -> Tally:
+    if f"totals of {name}" not in found:
+        return Tally(
+            np.zeros((3, MAGNITUDES), np.int64), np.zeros(0, np.uint64), *np.zeros((2, 0), np.int64)
+        )
+    totals = np.array([column.to_numpy() for column in found[f"totals of {name}"].columns])
+    largest = (column.to_numpy() for column in found[f"largest of {name}"].sort_by("hash").columns)
+    return Tally(totals.reshape(3, -1, MAGNITUDES).sum(axis=1), *largest)
+
+
+def _frequencies(tally: Tally, common: int) -> Frequencies:
+    magnitudes = magnitude(tally.records)
+    floor = max(int(magnitude(np.array(common))), int(magnitudes.max(initial=0)) - RARITIES + 1)
+    listed = magnitudes > floor
+    return Frequencies(tally.hashes[listed], magnitudes[listed].astype(np.uint8), floor)

@@ -1,0 +1,1 @@
+"""Choosing the thresholds that part links, possible links and non-links."""

@@ -1,0 +1,1 @@
+"""From kept pairs to links and clusters."""

@@ -1,0 +1,73 @@
+"""Bringing the pairs of each connected component to one task, however large the graph."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from linkage.spark.post import Post, buckets_for
+from udfs.resolve.contraction import Contraction, cut_giants, find_giants, sample_strengths
+
+MOST_EDGES = 3_000_000  # in one task
+MOST_ROUNDS = 100  # each shrinks the graph by a quarter or more, on average
+STRENGTH_SAMPLE = 20_000
+
+Keep = Callable[[Post], Post]  # stores a post until the run is released
+
+
+@dataclass(frozen=True)
+class Gathered:
+    edges: Post  # whole components, delivered
+    weak: list[Post]  # cut from components too large for a task
+
+
+def gather_components(
+    edges: Post, count: int, slots: int, keep: Keep, most: int = MOST_EDGES
+) -> Gathered:
+    """A component of more than `most` pairs loses its weaker half, again and again until it fits."""
+    if count <= most:
+        return Gathered(edges.deliver(1), [])
+    steps = Contraction(buckets_for(count, most / 2, slots))
+    whole, weak = [], []
+    while True:
+        names = name_components(edges, steps, keep, most)
+        sorted_ = keep(
+            Post.join(edges.map(steps.send_edges), names)
+            .deliver(steps.buckets)
+            .map(steps.sort_edges)
+        )
+        sizes = sorted_.only("sizes").deliver(steps.buckets)
+        giants = sizes.map(partial(find_giants, most_edges=most)).collect()["giants"]
+        if len(giants) == 0:
+            return Gathered(Post.join(*whole, sorted_.only("edges")).deliver(steps.buckets), weak)
+        nodes, rate = (
+            giants["node"].to_numpy(),
+            STRENGTH_SAMPLE / giants["edges_sum"].to_numpy().sum(),
+        )
+        sample = (
+            sorted_.only("edges").map(partial(sample_strengths, giants=nodes, rate=rate)).collect()
+        )
+        median = float(np.median(sample["strengths"]["strength"].to_numpy()))
+        cut = keep(sorted_.only("edges").map(partial(cut_giants, giants=nodes, cut=median)))
+        whole.append(cut.only("edges"))
+        weak.append(cut.only("weak"))
+        edges = cut.only("strong")
+
+
+def name_components(edges: Post, steps: Contraction, keep: Keep, most: int) -> Post:
+    """The "names" of every node: the same name for two nodes if and only if they are connected."""
+    arcs, rounds = edges.map(steps.start), []
+    for round_ in range(MOST_ROUNDS):
+        named = keep(arcs.deliver(steps.buckets).map(partial(steps.name, round_=round_)))
+        contracted = keep(named.deliver(steps.buckets).map(steps.contract))
+        rounds.append(named.only("names"))
+        arcs, left = contracted.only("arcs"), contracted.only("left").collect()
+        if not left or left["left"]["edges"].to_numpy().sum() <= most:
+            break
+    else:
+        raise RuntimeError(f"Connected components did not finish in {MOST_ROUNDS} rounds.")
+    names = arcs.deliver(1).map(steps.finish)
+    for earlier in reversed(rounds):
+        names = Post.join(earlier.map(steps.ask), names).deliver(steps.buckets).map(steps.answer)
+    return names

@@ -1,0 +1,66 @@
+"""Counting patterns across the cluster: the evidence that the model is estimated from."""
+
+import numpy as np
+
+from linkage.block.counts import Counts
+from linkage.block.routes import plan_sample
+from linkage.estimate.evidence import Evidence, Margins, Patterns
+from linkage.job.field_types import FIELD_TYPES
+from linkage.job.layout import Layout
+from linkage.standardise.shards import Shards
+from udfs.compare.levels import RARITIES
+from udfs.compare.patterns import PatternCounter, add_up
+from udfs.compare.sweep import Sweeper
+from udfs.hashing import hash_rows
+
+
+def count_patterns(layout: Layout, shards: Shards, counts: Counts, sweeper: Sweeper) -> Evidence:
+    routes, width = plan_sample(layout, shards, counts), len(layout.comparisons) + 2
+    counter = PatternCounter(sweeper, routes.thinning)
+    found = shards.post.map(routes).deliver(routes.buckets).map(counter).collect()
+    rows, pairs = np.zeros((0, width), np.uint16), np.zeros(0)
+    if "patterns" in found:
+        rows = (
+            found["patterns"]["pattern"]
+            .combine_chunks()
+            .flatten()
+            .to_numpy()
+            .reshape(-1, width)
+            .copy()
+        )
+        pairs = found["patterns"]["count"].to_numpy()
+    order = np.lexsort((pairs, hash_rows(rows)))  # buckets finish in no order
+    rows, pairs = add_up(rows[order], pairs[order])
+    scopes, blocked = rows[:, -2].astype(np.intp), rows[:, -1] == 1
+
+    # The random pairs stand for all that blocking did not find.
+    everyone = layout.scopes.pairs(shards.records)
+    found_by, drawn = (
+        np.bincount(scopes, pairs * side, len(everyone)) for side in (blocked, ~blocked)
+    )
+    stands_for = np.maximum(everyone - found_by, drawn) / np.maximum(drawn, 1)
+    pairs = np.where(blocked, pairs, pairs * stands_for[scopes])
+    states = np.ascontiguousarray(rows[:, :-2].T, np.int32)
+    return Evidence(
+        patterns=Patterns(layout.comparisons, states, scopes, blocked, pairs),
+        margins=tuple(_margins(layout, shards, counts, field) for field in range(len(states))),
+        passes=layout.passes,
+        scopes=layout.scopes,
+        records=shards.records,
+        match_scale=min(routes.thinning),
+        blocked_scale=np.average(routes.thinning, weights=counts.pairs + 1),
+        random_scale=max(1.0, (stands_for * drawn).sum() / max(drawn.sum(), 1)),
+    )
+
+
+def _margins(layout: Layout, shards: Shards, counts: Counts, field: int) -> Margins:
+    kind, totals = (
+        FIELD_TYPES[list(layout.columns.values())[field].type],
+        counts.values[field].totals,
+    )
+    rarities = np.clip(
+        np.arange(totals.shape[1]) - counts.fields.values[field].floor, 0, RARITIES - 1
+    )
+    values, records, agreeing = (np.bincount(rarities, total, RARITIES) for total in totals)
+    observed = float(layout.scopes.pairs(shards.filled[:, field]).sum())
+    return Margins(kind.role, kind.chance, values, records, agreeing, observed)

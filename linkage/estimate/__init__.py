@@ -1,0 +1,1 @@
+"""Estimating the model. Nothing here knows of Spark: the input is a table of pattern counts."""

@@ -1,0 +1,146 @@
+"""Expectation-maximisation over pattern counts.
+
+The counts are Poisson, with a mean that sums the classes and a known background. Pairs that
+blocking never shows are missing data, imputed from each class. Every step maximises its part of
+the penalised likelihood exactly, under the caps, so the objective never falls.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from linkage.estimate.evidence import Patterns
+from linkage.estimate.mixture import Factor, Mixture, posterior, state_logs
+from linkage.estimate.unblocked import Coverage
+from udfs.compare.levels import RARITIES
+
+
+@dataclass(frozen=True)
+class Problem:
+    patterns: Patterns
+    background: np.ndarray | None = None  # (patterns,) log intensity of the classes held fixed
+    coverage: Coverage | None = None  # None: the patterns are of all pairs
+    size_prior: float = 0.0  # pseudo-pairs in each class
+    most_matches: np.ndarray | float = np.inf  # (scopes,)
+
+
+class Fit(NamedTuple):
+    mixture: Mixture
+    objectives: list[float]
+    converged: bool
+
+
+class _Expected(NamedTuple):
+    sizes: np.ndarray
+    outcomes: list[np.ndarray]  # for each factor
+    objective: float
+
+
+def maximise(mixture: Mixture, problem: Problem, iterations: int, tolerance: float) -> Fit:
+    """Iterate until the objective gains less than `tolerance`."""
+    design = _Design(mixture, problem.patterns)
+    objectives: list[float] = []
+    for _ in range(iterations):
+        expected = _expect(mixture, problem, design)
+        objectives.append(expected.objective)
+        if len(objectives) > 1 and objectives[-1] - objectives[-2] < tolerance:
+            return Fit(mixture, objectives, True)
+        mixture = _update(mixture, problem, expected)
+    return Fit(mixture, objectives, False)
+
+
+def capped_shares(counts: np.ndarray, caps: np.ndarray | float) -> np.ndarray:
+    """The maximum-likelihood probabilities of each row, none above its cap."""
+    capped = np.zeros(counts.shape, np.bool_)
+    while True:
+        left = 1 - (caps * capped).sum(axis=1, keepdims=True)
+        free = np.maximum(counts, 1e-300) * ~capped
+        shares = np.where(capped, caps, left * free / free.sum(axis=1, keepdims=True))
+        if not (shares > caps).any():
+            return shares
+        capped |= shares > caps
+
+
+class _Design:
+    """For each class, a sparse matrix from the patterns to the outcome cells that they hit."""
+
+    def __init__(self, mixture: Mixture, patterns: Patterns) -> None:
+        self.shapes = [(len(f.outcomes), f.outcomes.shape[1] + 1) for f in mixture.factors]
+        self.ends = np.cumsum([0, *(rows * width for rows, width in self.shapes)])
+        cells, rarity_logs = [], []
+        for factor, (_, width), start in zip(mixture.factors, self.shapes, self.ends, strict=False):
+            outcomes = patterns.states[factor.field] // RARITIES
+            cells.append(start + patterns.rows(factor.parents) * width + outcomes)
+            rarity_logs.append(state_logs(factor.rarities).ravel().take(factor.cells(patterns)))
+        self.offsets = np.array([sum(rarity_logs[f] for f in c.factors) for c in mixture.classes])
+        self.matrices = [
+            _indicator(np.column_stack([cells[f] for f in cls.factors]), self.ends[-1])
+            for cls in mixture.classes
+        ]
+
+    def logs(self, factors: tuple[Factor, ...]) -> np.ndarray:
+        """(classes, patterns) log likelihoods."""
+        flat = np.ones(self.ends[-1])
+        for table, factor in zip(self._tables(flat), factors, strict=True):
+            table[:] = factor.outcomes
+        flat = np.log(np.maximum(flat, 1e-300))
+        return np.array([matrix @ flat for matrix in self.matrices]) + self.offsets
+
+    def tally(self, counts: np.ndarray) -> list[np.ndarray]:
+        """From (classes, patterns) counts to each factor's (rows, outcomes)."""
+        return self._tables(sum(row @ m for row, m in zip(counts, self.matrices, strict=True)))
+
+    def _tables(self, flat: np.ndarray) -> list[np.ndarray]:
+        parts = zip(self.ends, self.ends[1:], self.shapes, strict=False)
+        return [flat[start:end].reshape(shape)[:, :-1] for start, end, shape in parts]
+
+
+def _indicator(columns: np.ndarray, width: int) -> csr_array:
+    rows, each = columns.shape
+    starts = np.arange(rows + 1, dtype=np.int32) * each
+    return csr_array(
+        (np.ones(columns.size), columns.ravel().astype(np.int32), starts), (rows, width)
+    )
+
+
+def _expect(mixture: Mixture, problem: Problem, design: _Design) -> _Expected:
+    patterns = problem.patterns
+    logs = design.logs(mixture.factors) + np.log(mixture.sizes).T.take(patterns.scopes, axis=1)
+    if problem.background is not None:
+        logs = np.vstack([logs, problem.background])
+    shares, log_totals = posterior(logs)
+    counts = shares[: len(mixture.classes)] * patterns.counts
+    outcomes = design.tally(counts)
+    sizes = np.column_stack([np.bincount(patterns.scopes, c, len(mixture.sizes)) for c in counts])
+    sizes = sizes.astype(np.float64)
+    objective = (
+        (patterns.counts * log_totals).sum() - mixture.sizes.sum() + _log_prior(mixture, problem)
+    )
+    for number, cls in enumerate(mixture.classes if problem.coverage else ()):
+        assert problem.coverage
+        share, cells = problem.coverage.lost([mixture.factors[f] for f in cls.factors])
+        size = mixture.sizes[:, number]
+        sizes[:, number] += size * share
+        objective += size.sum() * share
+        for factor, lost in zip(cls.factors, cells, strict=True):
+            outcomes[factor] += size.sum() * lost
+    return _Expected(sizes, outcomes, float(objective))
+
+
+def _log_prior(mixture: Mixture, problem: Problem) -> float:
+    free = [(f.prior, f.outcomes) for f in mixture.factors if f.prior is not None]
+    of_outcomes = sum((prior * np.log(np.maximum(shares, 1e-300))).sum() for prior, shares in free)
+    return of_outcomes + problem.size_prior * np.log(mixture.sizes).sum()
+
+
+def _update(mixture: Mixture, problem: Problem, expected: _Expected) -> Mixture:
+    factors = tuple(
+        f if f.prior is None else replace(f, outcomes=capped_shares(counts + f.prior, f.caps))
+        for f, counts in zip(mixture.factors, expected.outcomes, strict=True)
+    )
+    sizes = np.maximum(expected.sizes + problem.size_prior, 1e-12)
+    matches = sizes[:, mixture.is_match].sum(axis=1)
+    sizes[:, mixture.is_match] *= np.minimum(1, problem.most_matches / matches)[:, None]
+    return Mixture(factors, mixture.classes, sizes)

@@ -1,0 +1,98 @@
+"""What the model is estimated from."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from linkage.job.field_types import Role
+from udfs.block.keys import Pass
+from udfs.block.scopes import Scopes
+from udfs.compare.levels import GROUPS, Comparison
+
+FEWEST_TO_CALL_CONSTANT = 20  # records
+
+
+@dataclass(frozen=True)
+class Patterns:
+    """A weighted sample of all pairs: those that blocking finds, and random ones that it does not."""
+
+    comparisons: tuple[Comparison, ...]
+    states: np.ndarray  # (fields, patterns)
+    scopes: np.ndarray
+    blocked: np.ndarray
+    counts: np.ndarray  # pairs that each pattern stands for
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """(fields, patterns)"""
+        groups = [c.state_groups[s] for c, s in zip(self.comparisons, self.states, strict=True)]
+        return np.array(groups, np.int32).reshape(self.states.shape)
+
+    def rows(self, parents: tuple[int, ...]) -> np.ndarray:
+        """Each pattern's row in a table conditioned on these fields."""
+        rows = np.zeros(len(self), np.int32)
+        for parent in parents:
+            rows = rows * GROUPS + self.groups[parent]
+        return rows
+
+    def where(self, chosen: np.ndarray) -> "Patterns":
+        rows = np.flatnonzero(chosen)
+        return replace(
+            self,
+            states=self.states.take(rows, axis=1),
+            scopes=self.scopes[rows],
+            blocked=self.blocked[rows],
+            counts=self.counts[rows],
+        )
+
+
+@dataclass(frozen=True)
+class Margins:
+    """Exact counts for one field, over the whole input."""
+
+    role: Role
+    usual_chance: float
+    values: np.ndarray  # (RARITIES,) distinct values
+    records: np.ndarray  # (RARITIES,) records that hold them
+    agreeing: np.ndarray  # (RARITIES,) pairs that share one
+    observed: float  # pairs with a value on both sides
+
+    @property
+    def idle(self) -> bool:
+        """A field that is never observed in a pair, or never varies, says nothing."""
+        constant = self.values.sum() == 1 and self.records.sum() >= FEWEST_TO_CALL_CONSTANT
+        return bool(self.observed == 0 or constant)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    patterns: Patterns
+    margins: tuple[Margins, ...]
+    passes: tuple[Pass, ...]
+    scopes: Scopes
+    records: np.ndarray  # (sources,)
+    # How many pairs one sampled pair stands for, which sets the sampling error of a count:
+    match_scale: float  # a blocked pair that agrees on much
+    blocked_scale: float  # any blocked pair
+    random_scale: float  # an unblocked pair
+
+    @property
+    def comparisons(self) -> tuple[Comparison, ...]:
+        return self.patterns.comparisons
+
+    @cached_property
+    def pairs(self) -> np.ndarray:
+        """(scopes,) all pairs, blocked or not."""
+        return self.scopes.pairs(self.records).astype(np.float64)
+
+    @cached_property
+    def active(self) -> list[int]:
+        """The fields that say something, from the most telling to the least."""
+        fields = [field for field, margins in enumerate(self.margins) if not margins.idle]
+        return sorted(
+            fields, key=lambda f: self.margins[f].agreeing.sum() / self.margins[f].observed
+        )

@@ -1,0 +1,81 @@
+"""A mixture of classes of pairs. Each class is a product of factors, which classes may share."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from linkage.estimate.evidence import Patterns
+from udfs.compare.levels import RARITIES
+
+
+@dataclass(frozen=True)
+class Factor:
+    """P(state of a field | groups of its parents) = P(outcome) * P(rarity | outcome)."""
+
+    field: int
+    parents: tuple[int, ...]
+    outcomes: np.ndarray  # (rows, outcomes)
+    rarities: np.ndarray  # (rows, outcomes, RARITIES)
+    prior: np.ndarray | None = None  # pseudo-counts like `outcomes`; None holds the factor fixed
+    caps: np.ndarray | float = 1.0  # upper bounds on `outcomes`
+
+    def logs(self) -> np.ndarray:
+        """(rows, states) natural logs. A missing value, the last state, says nothing."""
+        return state_logs(self.outcomes[..., None] * self.rarities)
+
+    def cells(self, patterns: Patterns) -> np.ndarray:
+        """Each pattern's place in the flattened `logs()`."""
+        width = self.outcomes.shape[1] * RARITIES + 1
+        return patterns.rows(self.parents) * width + patterns.states[self.field]
+
+
+class PairClass(NamedTuple):
+    name: str
+    is_match: bool
+    factors: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Mixture:
+    factors: tuple[Factor, ...]
+    classes: tuple[PairClass, ...]
+    sizes: np.ndarray  # (scopes, classes) expected pairs, blocked or not
+
+    @property
+    def is_match(self) -> np.ndarray:
+        return np.array([cls.is_match for cls in self.classes])
+
+    def log_intensities(self, patterns: Patterns) -> np.ndarray:
+        """(classes, patterns) log of size times likelihood."""
+        logs = [factor.logs().ravel().take(factor.cells(patterns)) for factor in self.factors]
+        sizes = np.log(self.sizes).T.take(patterns.scopes, axis=1)
+        return np.array(
+            [sum((logs[f] for f in c.factors), sizes[n]) for n, c in enumerate(self.classes)]
+        )
+
+    def beside(self, other: "Mixture") -> "Mixture":
+        """Both mixtures' classes."""
+        shift = len(self.factors)
+        moved = (c._replace(factors=tuple(f + shift for f in c.factors)) for c in other.classes)
+        sizes = np.hstack([self.sizes, other.sizes])
+        return Mixture(self.factors + other.factors, (*self.classes, *moved), sizes)
+
+
+def state_logs(probabilities: np.ndarray) -> np.ndarray:
+    """(rows, outcomes, RARITIES) to (rows, states)."""
+    logs = np.log(np.maximum(probabilities, 1e-30)).reshape(len(probabilities), -1)
+    return np.pad(logs, ((0, 0), (0, 1)))
+
+
+def posterior(logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From (classes, patterns) log intensities: each class's share, and the log of their sum."""
+    top = logs.max(axis=0)
+    shares = np.exp(logs - top)
+    total = shares.sum(axis=0)
+    return shares / total, top + np.log(total)
+
+
+def normalised(amounts: np.ndarray) -> np.ndarray:
+    """Scaled to sum to 1 along the last axis."""
+    return amounts / amounts.sum(axis=-1, keepdims=True)

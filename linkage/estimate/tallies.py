@@ -1,0 +1,97 @@
+"""Cross-tabulating one class's share of the patterns, with the sampling error of each cell."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from linkage.estimate.evidence import Evidence, Patterns
+from linkage.estimate.mixture import normalised
+from linkage.estimate.rarity import plausible
+from linkage.estimate.unblocked import outcomes_agreeing
+from udfs.compare.levels import GROUPS, RARITIES, Group
+
+
+@dataclass(frozen=True)
+class Tallies:
+    evidence: Evidence
+    patterns: Patterns
+    counts: np.ndarray  # (patterns,) the class's pairs
+    scales: tuple[float, float]  # pairs that a sampled pair stands for: unblocked, blocked
+
+    @cached_property
+    def _outcomes(self) -> np.ndarray:
+        return self.patterns.states // RARITIES
+
+    def outcomes(self, field: int, parents: tuple[int, ...]) -> np.ndarray:
+        """(2, rows, outcomes) unblocked and blocked pairs."""
+        width = self.patterns.comparisons[field].outcomes + 1
+        return self._count(self._outcomes[field], width, parents)
+
+    def states(self, field: int, parents: tuple[int, ...]) -> np.ndarray:
+        """(2, rows, outcomes, RARITIES) unblocked and blocked pairs."""
+        width = self.patterns.comparisons[field].missing + 1
+        counts = self._count(self.patterns.states[field], width, parents)
+        return counts.reshape(*counts.shape[:2], -1, RARITIES)
+
+    def sampled_states(self, field: int, parents: tuple[int, ...]) -> np.ndarray:
+        """(rows, outcomes, RARITIES) pairs actually looked at."""
+        unblocked, blocked = self.states(field, parents)
+        return unblocked / self.scales[0] + blocked / self.scales[1]
+
+    def _count(self, cells: np.ndarray, width: int, parents: tuple[int, ...]) -> np.ndarray:
+        rows = GROUPS ** len(parents)
+        cells = (
+            self.patterns.blocked * np.int32(rows) + self.patterns.rows(parents)
+        ) * width + cells
+        return np.bincount(cells, self.counts, 2 * rows * width).reshape(2, rows, width)[..., :-1]
+
+    def always_blocked(self, field: int, parents: tuple[int, ...]) -> np.ndarray:
+        """(rows, outcomes) cells whose every pair some pass finds, so none is left to luck."""
+        comparison = self.patterns.comparisons[field]
+        found = np.zeros((GROUPS ** len(parents), comparison.outcomes), np.bool_)
+        for row, groups in enumerate(product(Group, repeat=len(parents))):
+            exact = {p for p, group in zip(parents, groups, strict=True) if group == Group.EXACT}
+            for parts in self.evidence.passes:
+                if all(part.column == field or part.column in exact for part in parts):
+                    own = [outcomes_agreeing(comparison, p) for p in parts if p.column == field]
+                    found[row] |= np.all(own, axis=0)
+        return found
+
+    def lift(self, field: int, parent: int, expected: np.ndarray) -> tuple[np.ndarray, float]:
+        """The (GROUPS, outcomes) factors by which the counts contradict `expected`, and the deviance."""
+        unblocked, blocked = self.outcomes(field, (parent,))
+        unseen = np.where(self.always_blocked(field, (parent,)), 0, self.scales[0])
+        low, high = (
+            unseen * random + self.scales[1] * sure
+            for random, sure in zip(
+                plausible(unblocked / self.scales[0]),
+                plausible(blocked / self.scales[1]),
+                strict=True,
+            )
+        )
+        expected = np.maximum(expected, 1e-12)
+        counts = np.clip(expected, low, high)
+        deviance = 2 * (counts * np.log(counts / expected) - counts + expected)
+        return counts / expected, float((deviance / np.maximum(unseen, self.scales[1])).sum())
+
+    def conditional(self, field: int, parents: tuple[int, ...], margin: np.ndarray) -> np.ndarray:
+        """(rows, outcomes) by iterative proportional fitting: each parent lifts the margin."""
+        totals = self.outcomes(field, parents).sum(axis=(0, 2)).reshape(*[GROUPS] * len(parents), 1)
+        table = margin * np.ones_like(totals)
+        for axis in list(range(len(parents))) * 2:
+            others = tuple(other for other in range(len(parents)) if other != axis)
+            lift, _ = self.lift(field, parents[axis], (totals * table).sum(axis=others))
+            table = normalised(table * np.expand_dims(lift, others))
+        return table.reshape(-1, len(margin))
+
+    def best_parent(
+        self, field: int, parents: tuple[int, ...], table: np.ndarray, among: list[int]
+    ) -> tuple[float, int]:
+        """The deviance of the field that best explains what `table` gets wrong, and that field."""
+        scores = [(0.0, -1)]
+        for parent in among:
+            totals = self.outcomes(field, (parent, *parents)).sum(axis=(0, 2)).reshape(GROUPS, -1)
+            scores.append((self.lift(field, parent, totals @ table)[1], parent))
+        return max(scores)

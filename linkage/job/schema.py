@@ -1,0 +1,205 @@
+"""The settings of a job. docs/job-file.md describes each."""
+
+import tomllib
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+import pydantic
+from pydantic import model_validator
+
+from linkage.errors import InputError, did_you_mean
+from linkage.job.expressions import DATE_FUNCTIONS, parse_key_part, parse_level
+from linkage.job.field_types import FIELD_TYPES
+from udfs.block.scopes import MAX_SOURCES
+from udfs.compare.levels import Level
+
+MAX_FIELDS = 48
+MAX_LEVELS = 20
+MAX_PASSES = 16
+
+Name = Annotated[str, pydantic.Field(min_length=1)]
+Probability = Annotated[float, pydantic.Field(ge=0, le=1)]
+Share = Annotated[float, pydantic.Field(gt=0, lt=1)]
+Key = Annotated[tuple[Name, ...], pydantic.Field(min_length=1)]
+
+
+class Settings(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_unknown_keys(cls, given: Any) -> Any:
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in given if isinstance(given, Mapping) else ():
+            if key not in known:
+                advice = did_you_mean(key, known) or f" The settings are {', '.join(known)}."
+                raise ValueError(f'There is no setting "{key}".{advice}')
+        return given
+
+
+class Source(Settings):
+    name: Name
+    path: Name | None = None  # the Python API takes DataFrames instead
+    id: Name
+    unique: bool = False
+    format: Name | None = None
+    encoding: Name | None = None
+    separator: Name | None = None
+
+
+class Field(Settings):
+    type: str
+    columns: dict[str, Name] = {}
+    format: Name | dict[str, Name] | None = None
+    part: Name | dict[str, Name] | None = None
+    missing: tuple[str, ...] = ()
+    words: dict[Name, str] = {}
+    decimal: Literal[".", ","] | None = None
+    levels: Annotated[tuple[str, ...], pydantic.Field(max_length=MAX_LEVELS)] | None = None
+    m: Share | tuple[Share, ...] | None = None
+    u: Share | tuple[Share, ...] | None = None
+
+    @property
+    def parsed_levels(self) -> tuple[Level, ...]:
+        kind = FIELD_TYPES[self.type]
+        texts = kind.levels if self.levels is None else self.levels
+        return tuple(parse_level(t, kind.reading) for t in texts if t not in ("exact", "else"))
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.type not in FIELD_TYPES:
+            advice = (
+                did_you_mean(self.type, FIELD_TYPES) or f" The types are {', '.join(FIELD_TYPES)}."
+            )
+            raise ValueError(f'There is no type "{self.type}".{advice}')
+        levels = len(self.parsed_levels) + 1
+        for name, shares in (("m", self.m), ("u", self.u)):
+            listed = (shares,) if isinstance(shares, float) else shares
+            if listed is not None and (len(listed) != levels or sum(listed) >= 1):
+                raise ValueError(
+                    f'{name} needs {levels} numbers that sum to less than 1: one for each level before "else".'
+                )
+        return self
+
+
+class Blocking(Settings):
+    passes: tuple[Key, ...] | None = None
+    max_pairs: pydantic.PositiveFloat | None = None
+
+
+class Deterministic(Settings):
+    keys: tuple[Key, ...] = ()
+    alone: bool = False
+
+
+class Estimation(Settings):
+    method: Literal["classes", "independent", "closed_form"] = "classes"
+    frequencies: bool = True
+    interactions: tuple[
+        Annotated[tuple[Name, ...], pydantic.Field(min_length=2, max_length=3)], ...
+    ] = ()
+    max_iterations: pydantic.PositiveInt = 500
+
+
+class Decision(Settings):
+    link_probability: Probability | None = None
+    possible_probability: Probability | None = None
+    link_weight: float | None = None
+    possible_weight: float | None = None
+    mu: Probability | None = None
+    lambda_: Annotated[Probability | None, pydantic.Field(alias="lambda")] = None
+    false_link_rate: Probability | None = None
+    assignment: Literal["optimal", "greedy"] = "optimal"
+    margin: Annotated[float, pydantic.Field(gt=1)] = 1.2
+    clustering: Literal["evidence", "components"] = "evidence"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        upper = ("link_probability", "link_weight", "mu", "false_link_rate")
+        for names in (upper, ("possible_probability", "possible_weight", "lambda_")):
+            given = [name.rstrip("_") for name in names if getattr(self, name) is not None]
+            if len(given) > 1:
+                raise ValueError(f"{' and '.join(given)} set the same threshold. Keep one.")
+        return self
+
+
+class Output(Settings):
+    non_links: bool = False
+
+
+class Job(Settings):
+    sources: Annotated[tuple[Source, ...], pydantic.Field(min_length=1, max_length=MAX_SOURCES)]
+    fields: Annotated[dict[Name, Field], pydantic.Field(max_length=MAX_FIELDS)] = {}
+    blocking: Blocking = Blocking()
+    deterministic: Deterministic = Deterministic()
+    model: Estimation = Estimation()
+    decision: Decision = Decision()
+    output: Output = Output()
+
+    @classmethod
+    def parse(cls, settings: Mapping[str, Any] | str, name: str = "job") -> "Job":
+        """From TOML text, or a dictionary of the same shape. `name` starts each message."""
+        try:
+            return cls.model_validate(
+                tomllib.loads(settings) if isinstance(settings, str) else settings
+            )
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"{name} is not valid TOML: {error}.") from None
+        except pydantic.ValidationError as error:
+            first = error.errors()[0]
+            where = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in first["loc"])
+            cause = first["msg"].removeprefix("Value error, ").replace("Field required", "Missing")
+            cause = cause.replace("Tuple", "List").replace("tuple", "list").rstrip(".")
+            end = "" if cause.endswith("?") else "."
+            raise InputError(f"{name}: {where[1:]}{': ' if where else ''}{cause}{end}") from None
+
+    @pydantic.field_validator("fields", mode="before")
+    @classmethod
+    def _expand_short_form(cls, fields: Any) -> Any:
+        if not isinstance(fields, Mapping):
+            return fields
+        return {name: {"type": f} if isinstance(f, str) else f for name, f in fields.items()}
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        names = [source.name for source in self.sources]
+        if len(set(names)) < len(names):
+            raise ValueError("sources: Each source needs a name of its own.")
+        if len(names) == 1 and self.sources[0].unique:
+            raise ValueError("sources: The only source is unique, so there is nothing to link.")
+        if not (self.deterministic.keys if self.deterministic.alone else self.fields):
+            raise ValueError(
+                "There is nothing to compare: add [fields], or deterministic keys alone."
+            )
+        if len({name.lower() for name in self.fields}) < len(self.fields):
+            raise ValueError(
+                "fields: Two names differ only in case, which Spark cannot tell apart."
+            )
+        for name, field in self.fields.items():
+            for setting in ("columns", "format", "part"):
+                by_source = getattr(field, setting)
+                for source in by_source if isinstance(by_source, dict) else ():
+                    _expect(source, names, f"fields.{name}.{setting}: There is no source")
+        for name in (name for fields in self.model.interactions for name in fields):
+            _expect(name, list(self.fields), "model.interactions: There is no field")
+        if self.model.method == "closed_form" and len(self.fields) != 3:
+            raise ValueError(f"model: closed_form needs 3 fields, not {len(self.fields)}.")
+        self._check_keys()
+        return self
+
+    def _check_keys(self) -> None:
+        keys = (*self.deterministic.keys, *(self.blocking.passes or ()))
+        if len(keys) > MAX_PASSES:
+            raise ValueError(
+                f"{len(keys)} passes and keys are given, and the limit is {MAX_PASSES}."
+            )
+        for text in (text for key in keys for text in key):
+            column, derivation = parse_key_part(text, self.fields)
+            on_date = derivation is not None and derivation.function in DATE_FUNCTIONS
+            if on_date and column in self.fields and self.fields[column].type != "date":
+                raise ValueError(f'"{text}" needs a date, but fields.{column} is not one.')
+
+
+def _expect(name: str, known: list[str], complaint: str) -> None:
+    if name not in known:
+        raise ValueError(f'{complaint} "{name}".{did_you_mean(name, known)}')

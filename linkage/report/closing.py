@@ -1,0 +1,28 @@
+"""The lines that end a run on the terminal."""
+
+from typing import Any
+
+
+def closing_lines(summary: dict[str, Any], output: str) -> str:
+    rows = [
+        (summary["records"], f"records, in {summary['clusters']:,} clusters"),
+        (summary["candidate_pairs"], "pairs compared"),
+        (summary["links"], "links"),
+        (summary["possible_links"], "possible links, to review"),
+    ]
+    if summary["estimated_false_links"] is not None:
+        lost = min(summary["estimated_lost_to_blocking"], summary["estimated_missed_links"])
+        rows += [
+            (
+                summary["estimated_false_links"],
+                f"of the {summary['linked_pairs']:,} pairs in clusters are expected to be false",
+            ),
+            (
+                summary["estimated_missed_links"],
+                f"true pairs are expected to be missed, up to {lost:,.0f} of them by blocking",
+            ),
+        ]
+    width = max(len(f"{figure:,.0f}") for figure, _ in rows)
+    lines = [f"{figure:>{width},.0f} {text}" for figure, text in rows]
+    lines += [f"Warning: {warning}" for warning in summary["warnings"]]
+    return "\n".join([*lines, f"Written to {output} in {sum(summary['seconds'].values()):.1f} s."])

@@ -1,0 +1,75 @@
+"""What a run learnt about each field."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from linkage.block.counts import Counts
+from linkage.estimate.evidence import Evidence
+from linkage.estimate.methods import Estimate
+from linkage.job.layout import Layout
+from linkage.standardise.shards import Shards
+
+LITTLE_EVIDENCE = 5  # sampled matches
+# Values of these types are spread thinly, so one that stands out is a placeholder.
+THIN_TYPES = ("date", "identifier", "phone", "email")
+OUTSTANDING, FEWEST_OUTSTANDING = 20, 50  # times the usual count, and records
+
+
+def describe_fields(
+    layout: Layout, shards: Shards, evidence: Evidence, fitted: Estimate
+) -> dict[str, Any]:
+    """Each level's m, u and weight, averaged over the classes and the values' rarity."""
+    patterns, described = evidence.patterns, {}
+    matches, others = (
+        patterns.counts * fitted.match_shares,
+        patterns.counts * (1 - fitted.match_shares),
+    )
+    for field, comparison in enumerate(layout.comparisons):
+        names, levels = comparison.level_names, comparison.level_of(patterns.states[field])
+        seen, chance = (
+            np.bincount(levels, c, len(names) + 1)[:-1]
+            for c in (matches * patterns.blocked, others)
+        )
+        m, u = ((c + 0.5) / (c + 0.5).sum() for c in (seen, chance))
+        described[comparison.name] = {
+            "filled": round(shards.filled[:, field].sum() / max(shards.records.sum(), 1), 4),
+            "discarded_values": int(shards.discarded[:, field].sum()),
+            "levels": [
+                {
+                    "level": name,
+                    "m": float(f"{m[level]:.4g}"),
+                    "u": float(f"{u[level]:.4g}"),
+                    "weight": round(float(np.log2(m[level] / u[level])), 2),
+                    "little_evidence": bool(seen[level] < LITTLE_EVIDENCE * evidence.match_scale),
+                }
+                for level, name in enumerate(names if field in evidence.active else ())
+            ],
+        }
+    return described
+
+
+def field_warnings(
+    layout: Layout, shards: Shards, counts: Counts, evidence: Evidence
+) -> Iterator[str]:
+    for field, (name, settings) in enumerate(layout.job.fields.items()):
+        margins, commonest = evidence.margins[field], counts.values[field].records.max(initial=0)
+        if margins.idle and evidence.pairs.sum() > 0:
+            cause = (
+                "has only one value"
+                if margins.observed
+                else "is never filled in both records of a pair"
+            )
+            yield f'"{name}" {cause}, so it carries no weight.'
+        elif settings.type in THIN_TYPES and commonest >= FEWEST_OUTSTANDING:
+            usual = (margins.records.sum() - commonest) / max(margins.values.sum() - 1, 1)
+            if commonest > OUTSTANDING * usual:
+                yield (
+                    f'One value of "{name}" is in {commonest:,} records, so it earns little weight. '
+                    f"If it is a placeholder, list it under fields.{name}.missing."
+                )
+        if settings.type in ("date", "year", "number") and (
+            lost := shards.discarded[:, field].sum()
+        ):
+            yield f'{lost:,} values of "{name}" were placeholders or unreadable, and count as missing.'

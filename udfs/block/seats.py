@@ -1,0 +1,70 @@
+"""Seats: where a record sits in a pass, as one sortable integer.
+
+    | block or tile: 52 bits | pass: 5 | two-sided tile: 1 | side: 1 | source: 5 |
+
+Sorting seats brings each block together, split into runs by side and source.
+"""
+
+import numpy as np
+
+from udfs.block.scopes import Scopes
+from udfs.compare.screen import Rectangles
+from udfs.jit import compiled
+
+SIDE, TWO_SIDED, PASS, BLOCK = 5, 6, 7, 12
+SOURCE_MASK = (1 << SIDE) - 1
+
+
+def make_seats(blocks: np.ndarray, number: int, sources: np.ndarray) -> np.ndarray:
+    return blocks.view(np.int64) >> BLOCK << BLOCK | number << PASS | sources
+
+
+def take_side(seats: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Seats in a tile whose records meet only those on the other side."""
+    return seats | 1 << TWO_SIDED | second.astype(np.int64) << SIDE
+
+
+def find_rectangles(seats: np.ndarray, scopes: Scopes) -> Rectangles:
+    """The runs to compare. `records` gives rows of `seats`, without those that meet nobody."""
+    order = np.argsort(seats)
+    spans, passes, scope, used = _pair_runs(seats[order], scopes.between)
+    position = np.concatenate([[0], np.cumsum(used)])
+    return Rectangles(position[spans], passes, scope, order[used].astype(np.int32))
+
+
+def count_pairs(rectangles: Rectangles) -> np.ndarray:
+    """The pairs in each rectangle, whichever pass owns them."""
+    left_start, left_end, right_start, right_end = rectangles.spans.T
+    left, right = left_end - left_start, right_end - right_start
+    return np.where(left_start == right_start, left * (left - 1) // 2, left * right)
+
+
+@compiled
+def _pair_runs(
+    seats: np.ndarray, between: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    starts = np.empty(len(seats) + 1, np.int64)
+    runs = 0
+    for row in range(len(seats)):
+        if row == 0 or seats[row] != seats[row - 1]:
+            starts[runs], runs = row, runs + 1
+    starts[runs] = len(seats)
+    found = [(0, 0, 0)][:0]
+    for left in range(runs):
+        a = seats[starts[left]]
+        for right in range(left, runs):
+            b = seats[starts[right]]
+            if a >> TWO_SIDED != b >> TWO_SIDED:
+                break
+            scope = np.int64(between[a & SOURCE_MASK, b & SOURCE_MASK])
+            same_side = a >> TWO_SIDED & 1 and a >> SIDE == b >> SIDE
+            if scope >= 0 and not same_side and starts[right + 1] - starts[left] > 1:
+                found.append((left, right, scope))
+    spans, used = np.empty((len(found), 4), np.int64), np.zeros(len(seats), np.bool_)
+    passes, scopes = np.empty(len(found), np.int16), np.empty(len(found), np.int16)
+    for number, (left, right, scope) in enumerate(found):
+        passes[number], scopes[number] = seats[starts[left]] >> PASS & 31, scope
+        for column, run in enumerate((left, right)):
+            spans[number, 2 * column], spans[number, 2 * column + 1] = starts[run], starts[run + 1]
+            used[starts[run] : starts[run + 1]] = True
+    return spans, passes, scopes, used

@@ -1,0 +1,1 @@
+"""Comparing pairs: from two values to a level, and from a pattern to a weight."""

@@ -1,0 +1,64 @@
+"""Counting the patterns of a sample of pairs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from udfs.compare.levels import RARITIES
+from udfs.compare.screen import Bounds
+from udfs.compare.sweep import Sweeper
+from udfs.hashing import hash_rows, uniform
+from udfs.parcels import Parcel, gather
+
+MOST_PATTERNS = 60_000  # from one bucket
+
+
+@dataclass(frozen=True)
+class PatternCounter:
+    """Emits rows of (states..., scope, blocked), with the pairs that each stands for."""
+
+    sweeper: Sweeper
+    thinning: tuple[int, ...]
+
+    def __call__(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        seated = gather(parcels).get("seated")
+        if seated is None:
+            return
+        blocks, fields = self.sweeper.open(seated), len(self.sweeper.fields.comparisons)
+        keep_all = Bounds(
+            np.zeros((fields, RARITIES, 3, 2), np.float32),
+            np.zeros((len(self.thinning) + 1, len(self.sweeper.scopes.sources), 2), np.float32),
+        )
+        stands_for = np.array([*self.thinning, 1], np.float64)
+        tables = [(np.zeros((0, fields + 2), np.uint16), np.zeros(0))]
+        for batch in self.sweeper.compare(blocks, keep_all):
+            rows = np.column_stack([batch.states, batch.scopes, batch.passes < len(self.thinning)])
+            tables.append(add_up(rows.astype(np.uint16), stands_for[batch.passes]))
+        rows, counts = self._thin(*add_up(*map(np.concatenate, zip(*tables, strict=True))))
+        patterns = pa.FixedSizeListArray.from_arrays(rows.ravel(), fields + 2)
+        yield Parcel("patterns", pa.table({"pattern": patterns, "count": counts}))
+
+    def _thin(self, rows: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Keep an unbiased sample of a long table, favouring patterns that agree on much."""
+        if len(rows) <= MOST_PATTERNS:
+            return rows, counts
+        comparisons = self.sweeper.fields.comparisons
+        close = sum(c.state_groups[rows[:, field]] <= 1 for field, c in enumerate(comparisons))
+        priority = np.where(rows[:, -1], counts / min(self.thinning), counts) * 2.0**close
+        cut = 1.0
+        while np.minimum(priority / cut, 1).sum() > MOST_PATTERNS:
+            cut *= 1.25
+        chance = np.minimum(priority / cut, 1)
+        # The count is hashed too, so that buckets do not all drop the same patterns.
+        kept = uniform(hash_rows(rows), int(counts.sum()) % 2**32) < chance
+        return rows[kept], counts[kept] / chance[kept]
+
+
+def add_up(rows: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct rows, each with the sum of its counts."""
+    distinct = pa.array(hash_rows(rows)).dictionary_encode()
+    numbers, example = distinct.indices.to_numpy(), np.empty(len(distinct.dictionary), np.int64)
+    example[numbers] = np.arange(len(rows))
+    return rows[example], np.bincount(numbers, counts)

@@ -1,0 +1,199 @@
+"""Enumerating a block's pairs, and dropping those whose best possible weight cannot matter.
+
+The inner loops run over contiguous arrays without branches, so they compile to SIMD.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from udfs.compare.signatures import may_be_near
+from udfs.compare.states import Rules
+from udfs.compare.vocabulary import Vocabulary
+from udfs.jit import hot, inlined
+
+STRIP = 512  # right-hand records at a time, so that their signatures stay in cache
+BATCH = 1 << 18
+EQUAL, NEAR, FAR = range(3)
+
+
+class Bounds(NamedTuple):
+    """Upper bounds on the weight, for each of two sets of match classes."""
+
+    gains: np.ndarray  # (fields, RARITIES, 3, 2) float32: most that EQUAL, NEAR or FAR can add
+    needs: (
+        np.ndarray
+    )  # (passes + 1, scopes, 2) float32: a pair matters if either sum reaches its need
+
+
+class Rectangles(NamedTuple):
+    """Runs of records to compare, each with each. A run that meets itself makes a triangle."""
+
+    spans: np.ndarray  # (rectangles, 4) left start, left end, right start, right end
+    passes: np.ndarray  # (rectangles,) a number past the last pass means "met by no pass"
+    scopes: np.ndarray  # (rectangles,)
+    records: np.ndarray  # the record at each position of the runs
+
+
+class Candidates(NamedTuple):
+    left: np.ndarray
+    right: np.ndarray
+    rectangles: np.ndarray
+    owned: int  # pairs that belong to these rectangles, dropped ones included
+
+
+class _Strip(NamedTuple):
+    keys: np.ndarray
+    hashes: np.ndarray
+    signatures: np.ndarray
+    tags: np.ndarray
+    needs: np.ndarray
+    sums: np.ndarray
+    owned: np.ndarray
+
+
+def candidates(
+    vocabulary: Vocabulary, rules: Rules, bounds: Bounds, keys: np.ndarray, rectangles: Rectangles
+) -> Iterator[Candidates]:
+    """Batches of the pairs that no earlier pass owns and that the bounds cannot rule out."""
+    by_field = (len(rules.fields), STRIP)
+    strip = _Strip(
+        keys=np.empty((len(keys), STRIP), np.uint64),
+        hashes=np.empty(by_field, np.uint64),
+        signatures=np.empty(by_field, np.uint64),
+        tags=np.empty(by_field, np.uint64),
+        needs=np.empty(by_field, np.float32),
+        sums=np.empty((2, STRIP), np.float32),
+        owned=np.empty(STRIP, np.bool_),
+    )
+    cursor = np.zeros(3, np.int64)  # rectangle, offset of its strip, offset of its left record
+    while cursor[0] < len(rectangles.spans):
+        found = np.empty((3, BATCH + STRIP), np.int32)
+        size, owned = _sweep(vocabulary, rules, bounds, keys, rectangles, strip, cursor, found)
+        yield Candidates(found[0, :size], found[1, :size], found[2, :size], owned)
+
+
+@hot
+def _sweep(
+    vocabulary: Vocabulary,
+    rules: Rules,
+    bounds: Bounds,
+    keys: np.ndarray,
+    rectangles: Rectangles,
+    strip: _Strip,
+    cursor: np.ndarray,
+    found: np.ndarray,
+) -> tuple[int, int]:
+    """Go on from the cursor until a batch is full."""
+    size = owned = 0
+    while cursor[0] < len(rectangles.spans):
+        rectangle = cursor[0]
+        span, own = rectangles.spans[rectangle], rectangles.passes[rectangle]
+        needs = bounds.needs[own, rectangles.scopes[rectangle]]
+        start = span[2] + cursor[1]
+        rights = rectangles.records[start : min(start + STRIP, span[3])]
+        _load(vocabulary, keys, rights, strip)
+        for position in range(span[0] + cursor[2], min(span[1], start + len(rights) - 1)):
+            if size >= BATCH:
+                cursor[2] = position - span[0]
+                return size, owned
+            left, first, end = (
+                rectangles.records[position],
+                max(0, position + 1 - start),
+                len(rights),
+            )
+            owned += _mark_owned(keys, left, own, strip, first, end)
+            _bound(vocabulary, rules, bounds, left, strip, first, end)
+            for j in range(first, end):
+                if strip.owned[j] & (
+                    (strip.sums[0, j] >= needs[0]) | (strip.sums[1, j] >= needs[1])
+                ):
+                    found[0, size], found[1, size], found[2, size] = left, rights[j], rectangle
+                    size += 1
+        cursor[1], cursor[2] = cursor[1] + STRIP, 0
+        if start + STRIP >= span[3]:
+            cursor[0], cursor[1] = rectangle + 1, 0
+    return size, owned
+
+
+@inlined
+def _load(vocabulary: Vocabulary, keys: np.ndarray, records: np.ndarray, strip: _Strip) -> None:
+    for j, record in enumerate(records):
+        for number in range(len(keys)):
+            strip.keys[number, j] = keys[number, record]
+        for field in range(len(strip.hashes)):
+            value = vocabulary.values[vocabulary.codes[record, field]]
+            strip.hashes[field, j], strip.signatures[field, j] = value["hash"], value["signature"]
+            strip.tags[field, j], strip.needs[field, j] = value["tags"], value["need"]
+
+
+@inlined
+def _mark_owned(keys: np.ndarray, left: int, own: int, strip: _Strip, first: int, end: int) -> int:
+    """A pair belongs to the first pass whose key it shares."""
+    owned = strip.owned[first:end]
+    for j in range(len(owned)):
+        owned[j] = True
+    for number in range(min(own + 1, len(keys))):
+        key, others, wanted = keys[number, left], strip.keys[number, first:end], number == own
+        if key != 0:
+            for j in range(len(owned)):
+                owned[j] &= (others[j] == key) == wanted
+    count = 0
+    for j in range(len(owned)):
+        count += owned[j]
+    return count
+
+
+@inlined
+def _bound(
+    vocabulary: Vocabulary,
+    rules: Rules,
+    bounds: Bounds,
+    left: int,
+    strip: _Strip,
+    first: int,
+    end: int,
+) -> None:
+    """Sum the most that each field can add to the weight of `left` against each of the strip."""
+    one, two = strip.sums[0, first:end], strip.sums[1, first:end]
+    for j in range(len(one)):
+        one[j] = two[j] = 0
+    codes = vocabulary.codes[left]
+    for field in range(len(rules.fields)):
+        value = vocabulary.values[codes[field]]
+        if value["hash"] == 0:
+            continue
+        _add_gains(value, bounds.gains[field, value["rarity"]], strip, field, first, end)
+        surname = rules.fields[field]["swaps_with"]
+        if surname >= 0:
+            _spare(value["hash"], strip.hashes[surname, first:end], one)
+    for field in range(len(rules.fields)):
+        surname = rules.fields[field]["swaps_with"]
+        if surname >= 0 and vocabulary.values[codes[surname]]["hash"] != 0:
+            _spare(vocabulary.values[codes[surname]]["hash"], strip.hashes[field, first:end], one)
+
+
+@inlined
+def _add_gains(
+    value: np.void, gains: np.ndarray, strip: _Strip, field: int, first: int, end: int
+) -> None:
+    one, two = strip.sums[0, first:end], strip.sums[1, first:end]
+    hashes, signatures = strip.hashes[field, first:end], strip.signatures[field, first:end]
+    tags, needs = strip.tags[field, first:end], strip.needs[field, first:end]
+    own, signature, tag, need = value["hash"], value["signature"], value["tags"], value["need"]
+    equal_one, near_one, far_one = gains[EQUAL, 0], gains[NEAR, 0], gains[FAR, 0]
+    equal_two, near_two, far_two = gains[EQUAL, 1], gains[NEAR, 1], gains[FAR, 1]
+    nothing = np.float32(0)
+    for j in range(len(one)):
+        near = may_be_near(signature & signatures[j], need + needs[j], tag & tags[j])
+        equal, missing = hashes[j] == own, hashes[j] == 0
+        one[j] += nothing if missing else equal_one if equal else near_one if near else far_one
+        two[j] += nothing if missing else equal_two if equal else near_two if near else far_two
+
+
+@inlined
+def _spare(own: np.uint64, others: np.ndarray, sums: np.ndarray) -> None:
+    """Swapped names change two fields at once, so such a pair is always compared in full."""
+    for j in range(len(sums)):
+        sums[j] = np.float32(np.inf) if others[j] == own else sums[j]

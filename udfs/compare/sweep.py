@@ -1,0 +1,66 @@
+"""Comparing the pairs of the blocks that arrived in one bucket."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from udfs.block.keys import Pass, pass_keys
+from udfs.block.scopes import Scopes
+from udfs.block.seats import find_rectangles
+from udfs.compare.screen import Bounds, Rectangles, candidates
+from udfs.compare.states import compile_rules, pair_states
+from udfs.compare.vocabulary import Fields, Vocabulary, build_vocabulary
+from udfs.records import Records
+
+
+class Blocks(NamedTuple):
+    records: Records
+    keys: np.ndarray
+    rectangles: Rectangles
+    vocabulary: Vocabulary
+
+
+class Compared(NamedTuple):
+    left: np.ndarray
+    right: np.ndarray
+    passes: np.ndarray
+    scopes: np.ndarray
+    states: np.ndarray
+    owned: int
+
+
+@dataclass(frozen=True)
+class Sweeper:
+    fields: Fields
+    passes: tuple[Pass, ...]
+    scopes: Scopes
+    width: int  # columns in a record
+
+    def open(self, seated: pa.Table) -> Blocks:
+        """Unpack the records that have someone to meet."""
+        seats = seated["seats"].combine_chunks()
+        rectangles = find_rectangles(seats.flatten().to_numpy(), self.scopes)
+        rows = pc.list_parent_indices(seats).to_numpy()[rectangles.records]
+        needed = np.zeros(len(seated), np.bool_)
+        needed[rows] = True
+        records = Records.unpack(seated.drop_columns("seats").filter(needed), self.width)
+        renumbered = (np.cumsum(needed, dtype=np.int32) - 1)[rows]
+        return self.blocks(records, rectangles._replace(records=renumbered))
+
+    def blocks(self, records: Records, rectangles: Rectangles) -> Blocks:
+        keys = pass_keys(records, self.passes)
+        return Blocks(records, keys, rectangles, build_vocabulary(records, self.fields))
+
+    def compare(self, blocks: Blocks, bounds: Bounds) -> Iterator[Compared]:
+        rules, rectangles = compile_rules(self.fields.comparisons), blocks.rectangles
+        for found in candidates(blocks.vocabulary, rules, bounds, blocks.keys, rectangles):
+            states = pair_states(blocks.vocabulary, rules, found.left, found.right)
+            passes, scopes = (
+                rectangles.passes[found.rectangles],
+                rectangles.scopes[found.rectangles],
+            )
+            yield Compared(found.left, found.right, passes, scopes, states, found.owned)

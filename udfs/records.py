@@ -1,0 +1,74 @@
+"""Standardised records in memory, and packed for travel."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from udfs.hashing import hash_strings
+
+# Cleaning removes control characters, so no value holds the separator.
+SEPARATOR = "\x1f"
+
+
+@dataclass(frozen=True)
+class Column:
+    """Each record's value as an index into the distinct values, so work is done once a value."""
+
+    codes: np.ndarray
+    values: pa.Array  # an empty string stands for missing
+
+    @classmethod
+    def encode(cls, strings: pa.Array) -> "Column":
+        encoded = strings.fill_null("").dictionary_encode()
+        return cls(encoded.indices.to_numpy(), encoded.dictionary)
+
+    @cached_property
+    def hashes(self) -> np.ndarray:
+        """The hash of each distinct value."""
+        return hash_strings(self.values)
+
+
+@dataclass(frozen=True)
+class Records:
+    sources: np.ndarray  # int8: each record's source, by its position in the job
+    ids: pa.Array
+    columns: tuple[Column, ...]  # the fields, then columns that only keys use
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    def to_table(self) -> pa.Table:
+        encoded = (pa.DictionaryArray.from_arrays(c.codes, c.values) for c in self.columns)
+        columns = {str(number): column for number, column in enumerate(encoded)}
+        return pa.table({"source": self.sources, "id": self.ids, **columns})
+
+    @classmethod
+    def from_table(cls, table: pa.Table) -> "Records":
+        sources, ids, *encoded = (column.combine_chunks() for column in table.columns)
+        columns = tuple(Column(c.indices.to_numpy(), c.dictionary) for c in encoded)
+        return cls(sources.to_numpy(), ids, columns)
+
+    def pack(self, rows: np.ndarray | slice = slice(None)) -> pa.Table:
+        """One string a record: cheap to copy to many buckets, and small in a shuffle."""
+        cells = [column.values.take(column.codes[rows]) for column in self.columns]
+        ids = self.ids[rows] if isinstance(rows, slice) else self.ids.take(rows)
+        values = pc.binary_join_element_wise(*cells, SEPARATOR)
+        return pa.table({"source": self.sources[rows], "id": ids, "values": values})
+
+    @classmethod
+    def unpack(cls, packed: pa.Table, width: int) -> "Records":
+        cells = pc.split_pattern(packed["values"].combine_chunks(), SEPARATOR).flatten()
+        first = np.arange(len(packed)) * width
+        columns = tuple(Column.encode(cells.take(first + column)) for column in range(width))
+        return cls(packed["source"].to_numpy(), packed["id"].combine_chunks(), columns)
+
+
+def record_keys(sources: np.ndarray, ids: pa.Array | pa.ChunkedArray, salt: int) -> np.ndarray:
+    """A positive int64 for each (source, id). The census proves that no two records share one."""
+    if isinstance(ids, pa.ChunkedArray):
+        ids = ids.combine_chunks()
+    hashes = hash_strings(ids, salt) + sources.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    return (hashes >> np.uint64(1)).view(np.int64)

@@ -1,0 +1,145 @@
+"""The executors' part in finding connected components by randomised contraction.
+
+In each round every node takes the name of the first of its neighbours (or itself) in a fresh random
+order. The graph shrinks by a constant factor, whatever its shape (Bögeholz, Brand and Todor).
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from udfs.hashing import bucket_of, mix, uniform
+from udfs.parcels import Parcel, gather, scatter
+from udfs.resolve.graph import components, number_nodes
+from udfs.resolve.results import look_up
+
+
+@dataclass(frozen=True)
+class Contraction:
+    """Passes on "arcs" (node, other) and "names" (node, name), addressed by node."""
+
+    buckets: int
+
+    def start(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        for parcel in parcels:
+            yield from self._both_ways(
+                parcel.table["key_l"].to_numpy(), parcel.table["key_r"].to_numpy()
+            )
+
+    def name(self, parcels: Iterator[Parcel], round_: int) -> Iterator[Parcel]:
+        """Name each node, and send each edge, with one end renamed, to its other end."""
+        if (arcs := gather(parcels).get("arcs")) is None:
+            return
+        node, other = arcs["node"].to_numpy(), arcs["other"].to_numpy()
+        distinct = pa.array(node).dictionary_encode()
+        nodes, number = distinct.dictionary.to_numpy(), distinct.indices.to_numpy()
+        first, ranks, names = mix(nodes, round_), mix(other, round_), nodes.copy()
+        np.minimum.at(first, number, ranks)
+        leads = ranks == first[number]
+        names[number[leads]] = other[leads]
+        yield from self._send("names", {"node": nodes, "name": names})
+        once = node < other
+        yield from self._send("arcs", {"node": other[once], "other": names[number[once]]})
+
+    def contract(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        arrived = gather(parcels)
+        if "arcs" in arrived:
+            left = _renamed(arrived["arcs"]["node"], arrived)
+            right = arrived["arcs"]["other"].to_numpy()
+            ends = np.sort([left[left != right], right[left != right]], axis=0)
+            edges = (
+                pa.table({"low": ends[0], "high": ends[1]}).group_by(["low", "high"]).aggregate([])
+            )
+            yield from self._both_ways(edges["low"].to_numpy(), edges["high"].to_numpy())
+            yield Parcel("left", pa.table({"edges": [len(edges)]}))
+
+    def finish(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        """All the arcs that are left, in one task."""
+        if (arcs := gather(parcels).get("arcs")) is not None:
+            nodes, left, right = number_nodes(arcs["node"].to_numpy(), arcs["other"].to_numpy())
+            yield from self._send(
+                "names", {"node": nodes, "name": nodes[components(len(nodes), left, right)]}
+            )
+
+    def ask(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        """Send a round's names to learn what they were renamed in the end."""
+        for parcel in parcels:
+            yield from scatter(
+                "questions", parcel.table, bucket_of(parcel.table["name"].to_numpy(), self.buckets)
+            )
+
+    def answer(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        arrived = gather(parcels)
+        if (asked := arrived.get("questions")) is not None:
+            yield from self._send(
+                "names",
+                {"node": asked["node"].to_numpy(), "name": _renamed(asked["name"], arrived)},
+            )
+
+    def send_edges(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        for parcel in parcels:
+            yield from scatter(
+                "edges", parcel.table, bucket_of(parcel.table["key_l"].to_numpy(), self.buckets)
+            )
+
+    def sort_edges(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        """Address each edge to its component, and report the components' "sizes"."""
+        arrived = gather(parcels)
+        if (edges := arrived.get("edges")) is not None:
+            names = _renamed(edges["key_l"], arrived)
+            yield from scatter(
+                "edges",
+                edges.append_column("key_component", [names]),
+                bucket_of(names, self.buckets),
+            )
+            distinct, sizes = np.unique(names, return_counts=True)
+            yield from self._send("sizes", {"node": distinct, "edges": sizes})
+
+    def _both_ways(self, left: np.ndarray, right: np.ndarray) -> Iterator[Parcel]:
+        return self._send("arcs", {"node": np.append(left, right), "other": np.append(right, left)})
+
+    def _send(self, kind: str, columns: dict[str, np.ndarray]) -> Iterator[Parcel]:
+        return scatter(kind, pa.table(columns), bucket_of(columns["node"], self.buckets))
+
+
+def find_giants(parcels: Iterator[Parcel], most_edges: int) -> Iterator[Parcel]:
+    if (sizes := gather(parcels).get("sizes")) is not None:
+        totals = sizes.group_by("node").aggregate([("edges", "sum")])
+        yield Parcel("giants", totals.filter(totals["edges_sum"].to_numpy() > most_edges))
+
+
+def sample_strengths(
+    parcels: Iterator[Parcel], giants: np.ndarray, rate: float
+) -> Iterator[Parcel]:
+    for parcel in parcels:
+        strengths, drawn = _strengths(parcel.table)
+        chosen = np.isin(parcel.table["key_component"].to_numpy(), giants) & (drawn < rate)
+        yield Parcel("strengths", pa.table({"strength": strengths[chosen]}))
+
+
+def cut_giants(parcels: Iterator[Parcel], giants: np.ndarray, cut: float) -> Iterator[Parcel]:
+    """Pass on ordinary components' "edges", and part the giants' into "strong" and "weak"."""
+    for parcel in parcels:
+        giant = np.isin(parcel.table["key_component"].to_numpy(), giants)
+        strong, bare = _strengths(parcel.table)[0] > cut, parcel.table.drop_columns("key_component")
+        yield Parcel("edges", parcel.table.filter(~giant), parcel.bucket)
+        for kind, chosen in (("strong", giant & strong), ("weak", giant & ~strong)):
+            if chosen.any():
+                yield Parcel(kind, bare.filter(chosen))
+
+
+def _strengths(edges: pa.Table) -> tuple[np.ndarray, np.ndarray]:
+    """Weights with their ties broken by a hash, and another such random number."""
+    pair = mix(edges["key_l"].to_numpy()) ^ edges["key_r"].to_numpy().view(np.uint64)
+    return edges["weight"].to_numpy() + uniform(pair, 0) / 1024, uniform(pair, 1)
+
+
+def _renamed(nodes: pa.ChunkedArray, arrived: dict[str, pa.Table]) -> np.ndarray:
+    names = arrived.get("names")
+    return (
+        nodes.to_numpy()
+        if names is None
+        else look_up(nodes.to_numpy(), names["node"], names["name"])
+    )

@@ -1,0 +1,49 @@
+"""Graphs as arrays of edges."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from udfs.jit import compiled, inlined
+
+
+@inlined
+def find(parents: np.ndarray, node: int) -> int:
+    """The root of a node in a union-find forest."""
+    while parents[node] != node:
+        parents[node] = parents[parents[node]]
+        node = parents[node]
+    return node
+
+
+@compiled
+def components(nodes: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """The least node of each node's connected component."""
+    parents = np.arange(nodes)
+    for edge in range(len(left)):
+        a, b = find(parents, left[edge]), find(parents, right[edge])
+        parents[max(a, b)] = min(a, b)
+    for node in range(nodes):
+        parents[node] = parents[parents[node]]
+    return parents
+
+
+def number_nodes(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct labels in order, and both ends of each edge as positions among them."""
+    labels, numbers = np.unique(np.concatenate([left, right]), return_inverse=True)
+    return labels, numbers[: len(left)], numbers[len(left) :]
+
+
+def group(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """An order that brings equal labels together, and where each run starts (then the end)."""
+    order = np.argsort(labels, kind="stable")
+    changes = np.flatnonzero(labels[order][1:] != labels[order][:-1]) + 1
+    return order, np.concatenate([[0] if len(labels) else [], changes, [len(labels)]]).astype(
+        np.int64
+    )
+
+
+def runs(labels: np.ndarray) -> list[np.ndarray]:
+    """The positions of each distinct label."""
+    order, starts = group(labels)
+    return [order[start:end] for start, end in pairwise(starts)]

@@ -1,0 +1,136 @@
+"""Deciding and clustering the pairs of one bucket, which holds whole connected components."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from udfs.compare.states import compile_rules
+from udfs.compare.sweep import Sweeper
+from udfs.compare.vocabulary import build_vocabulary
+from udfs.compare.weights import Weights
+from udfs.hashing import bucket_of
+from udfs.parcels import Parcel, gather, pieces, scatter
+from udfs.records import Records
+from udfs.resolve.clustering import Clustering, cluster, pair_up
+from udfs.resolve.decisions import LINK, NON_LINK, POSSIBLE, Edges, Rule, probability
+from udfs.resolve.evidence import Judge, make_judge
+from udfs.resolve.graph import number_nodes
+
+SIZES = 40  # cluster sizes are tallied by power of two
+
+
+@dataclass(frozen=True)
+class Resolver:
+    """Emits "pairs", "members" of clusters addressed by record, and a "tally"."""
+
+    sweeper: Sweeper
+    weights: Weights
+    rule: Rule
+    match_keys: int
+    on_evidence: bool
+    with_non_links: bool
+    member_buckets: int
+
+    def __call__(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        table = gather(parcels).get("edges")
+        if table is None:
+            return
+        keys, left, right = number_nodes(table["key_l"].to_numpy(), table["key_r"].to_numpy())
+        # Pairs arrive in no order, and neither sums nor ties may depend on it.
+        order = np.argsort(left * len(keys) + right)
+        sources = np.empty(len(keys), np.int8)
+        sources[left], sources[right] = table["source_l"].to_numpy(), table["source_r"].to_numpy()
+        forced = table["passes"].to_numpy() & (1 << self.match_keys) - 1 != 0
+        edges = Edges(
+            left[order], right[order], sources, table["weight"].to_numpy()[order], forced[order]
+        )
+
+        decided = self.rule.decide(edges)
+        if self.rule.scopes.unique == (True, True):
+            clustering = pair_up(edges, decided, self.rule)
+        else:
+            judge = self._judge(table, left, right, sources)
+            clustering = cluster(edges, decided, self.rule, judge, self.on_evidence)
+        # The pairs must not contradict the clusters.
+        together = clustering.labels[edges.left] == clustering.labels[edges.right]
+        decisions = np.where(
+            together,
+            np.maximum(decided.decisions, POSSIBLE),
+            np.minimum(decided.decisions, POSSIBLE),
+        )
+
+        shown = (decisions != NON_LINK) | self.with_non_links
+        yield from pieces(
+            "pairs", _pairs(table, order[shown], decided.log_odds[shown], decisions[shown])
+        )
+        members = pa.table({"key": keys, "cluster": keys[clustering.labels]})
+        moved = clustering.labels != np.arange(len(keys))
+        yield from scatter(
+            "members", members.filter(moved), bucket_of(keys[moved], self.member_buckets)
+        )
+        yield Parcel("tally", self._tally(edges, decisions, together, clustering))
+
+    def set_aside(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        """Decide pairs that take no part in clustering. None is a link."""
+        for parcel in parcels:
+            table, weights = parcel.table, parcel.table["weight"].to_numpy()
+            scopes = self.rule.scopes.between[
+                table["source_l"].to_numpy(), table["source_r"].to_numpy()
+            ]
+            log_odds = weights + self.rule.prior_weights[scopes]
+            possible = self.rule.possible.reached(weights, log_odds)
+            shown = np.flatnonzero(possible | self.with_non_links)
+            yield Parcel("pairs", _pairs(table, shown, log_odds[shown], possible[shown]))
+            yield Parcel("set aside", pa.table({"possible_links": [int(possible.sum())]}))
+
+    def _judge(
+        self, table: pa.Table, left: np.ndarray, right: np.ndarray, sources: np.ndarray
+    ) -> Judge:
+        example = np.empty(len(sources), np.int64)
+        example[np.append(left, right)] = np.arange(2 * len(table))
+        both = pa.chunked_array([*table["values_l"].chunks, *table["values_r"].chunks])
+        packed = pa.table(
+            {"source": sources, "id": pa.nulls(len(sources)), "values": both.take(example)}
+        )
+        fields = self.sweeper.fields
+        vocabulary = build_vocabulary(Records.unpack(packed, self.sweeper.width), fields)
+        return make_judge(vocabulary, compile_rules(fields.comparisons), self.weights)
+
+    def _tally(
+        self, edges: Edges, decisions: np.ndarray, together: np.ndarray, clustering: Clustering
+    ) -> pa.Table:
+        labels, scopes = clustering.labels, self.rule.scopes
+        sizes = np.bincount(labels)
+        sizes = sizes[sizes > 1]
+        linked_pairs = (sizes * (sizes - 1) // 2).sum()
+        if len(scopes.unique) > 1:
+            of_source = np.unique(labels * len(scopes.unique) + edges.sources, return_counts=True)[
+                1
+            ]
+            linked_pairs -= (of_source * (of_source - 1) // 2).sum()
+        tally = {
+            "links": int((decisions == LINK).sum()),
+            "possible_links": int((decisions == POSSIBLE).sum()),
+            "linked_pairs": int(linked_pairs),
+            "implied_pairs": int(
+                linked_pairs - (together & scopes.counted[self.rule.scope_of(edges)]).sum()
+            ),
+            "merged_records": int((sizes - 1).sum()),
+            "largest_cluster": int(sizes.max(initial=1)),
+            "cluster_sizes": np.bincount(np.frexp(sizes - 1)[1], minlength=SIZES),
+            "false_pairs": float(clustering.false_pairs),
+            "missed_pairs": float(clustering.missed_pairs),
+        }
+        return pa.Table.from_pylist([tally])
+
+
+def _pairs(
+    edges: pa.Table, rows: np.ndarray, log_odds: np.ndarray, decisions: np.ndarray
+) -> pa.Table:
+    shown = edges.select(
+        [name for name in edges.column_names if not name.startswith(("key_", "values_"))]
+    )
+    shown = shown.take(rows).append_column("probability", pa.array(probability(log_odds)))
+    return shown.append_column("decision", pa.array(decisions.astype(np.int8)))

@@ -1,0 +1,70 @@
+"""The rows that users read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from udfs.block.census import scatter_ids
+from udfs.parcels import Parcel, gather
+from udfs.records import Records, record_keys
+from udfs.resolve.decisions import DECISIONS
+
+
+@dataclass(frozen=True)
+class Results:
+    sources: tuple[str, ...]
+    passes: tuple[str, ...]
+    levels: tuple[tuple[str, ...], ...]  # the names of each field's levels
+    salt: int
+    buckets: int
+
+    def pairs(self, parcels: Iterator[Parcel]) -> Iterator[pa.Table]:
+        for parcel in parcels:
+            table, sources = parcel.table, pa.array(self.sources)
+            found = table["passes"].combine_chunks().dictionary_encode()
+            named = [
+                [p for n, p in enumerate(self.passes) if bits >> n & 1]
+                for bits in found.dictionary.to_pylist()
+            ]
+            columns = [
+                sources.take(table["source_l"]),
+                table["id_l"],
+                sources.take(table["source_r"]),
+                table["id_r"],
+                table["weight"],
+                table["probability"],
+                pa.array(DECISIONS).take(table["decision"]),
+                pa.array(named, pa.list_(pa.string())).take(found.indices),
+                *(
+                    pa.array([*names, None]).take(table[f"level_{n}"])
+                    for n, names in enumerate(self.levels)
+                ),
+            ]
+            yield pa.table(columns, [f"_{number}" for number in range(len(columns))])
+
+    def send_ids(self, shards: Iterator[Parcel]) -> Iterator[Parcel]:
+        for shard in shards:
+            yield from scatter_ids(Records.from_table(shard.table), self.salt, self.buckets)
+
+    def clusters(self, parcels: Iterator[Parcel]) -> Iterator[pa.Table]:
+        """Every record, with the least record key of its cluster."""
+        arrived = gather(parcels)
+        if "ids" not in arrived:
+            return
+        ids = arrived["ids"]
+        clusters = record_keys(ids["source"].to_numpy(), ids["id"], self.salt)
+        if "members" in arrived:
+            clusters = look_up(clusters, arrived["members"]["key"], arrived["members"]["cluster"])
+        yield pa.table(
+            [pa.array(self.sources).take(ids["source"]), ids["id"], clusters], ["_0", "_1", "_2"]
+        )
+
+
+def look_up(keys: np.ndarray, known: pa.ChunkedArray, values: pa.ChunkedArray) -> np.ndarray:
+    """The value of each key, or the key itself if it has none."""
+    return pc.coalesce(
+        values.take(pc.index_in(keys, known.combine_chunks())), pa.array(keys)
+    ).to_numpy()
