@@ -1,0 +1,1 @@
+"""Adding noise to records, and trying to undo it."""
