@@ -84,9 +84,9 @@ def accuracy(arguments: Namespace) -> None:
 def best_milliseconds(search: Callable[[], object]) -> float:
     times = []
     for _ in range(3):
-        start = time.perf_counter()
+        start = time.process_time()
         search()
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return 1000 * min(times)
 
 
@@ -153,14 +153,17 @@ def corpus(arguments: Namespace) -> None:
     command += ["--dictionary", work / "terms.txt", "--output", work / "found"]
     child = subprocess.Popen([*command, "--ordinary", arguments.data / "pt_br_words.txt"])
     peak = 0
+    processor: dict[int, float] = {}
     while child.poll() is None:
         try:
             family = [root := psutil.Process(child.pid), *root.children(recursive=True)]
             peak = max(peak, sum(member.memory_info().rss for member in family))
+            processor |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
         except psutil.NoSuchProcess:
             pass  # a worker ended while being measured
         time.sleep(0.5)
-    print(f"{time.perf_counter() - start:.0f} s, {peak / 2**30:.1f} GiB at most")
+    print(f"{time.perf_counter() - start:.0f} s, {sum(processor.values()):.0f} s of processor time")
+    print(f"{peak / 2**30:.1f} GiB at most")
     sys.exit(child.returncode)
 
 

@@ -98,8 +98,6 @@ def _read_list(spark: SparkSession, path: str, column: str | None, most: int) ->
         _check_size(len(lines), most, path)
         return lines
     table = read_table(spark, path, columns=[column] if column else [])
-    if not table.columns:
-        return []
     table = _text_columns(table, [column or table.columns[0]], path, "the terms")
     return [value or "" for (value,) in _collect(table, most, path)]
 

@@ -1,3 +1,5 @@
+import re
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -81,7 +83,7 @@ def test_bad_input_exits_2_and_writes_nothing(find, tmp_path, capsys, terms, opt
 def test_an_empty_table_of_terms_exits_2(find, tmp_path, capsys, content):
     (tmp_path / "terms.csv").write_text(content)
     assert find() == 2
-    assert "terms.csv: the dictionary is empty" in capsys.readouterr().err
+    assert re.search("terms.csv.* is empty", capsys.readouterr().err)
 
 
 def test_tune_reports_held_out_accuracy_and_refuses_other_labels(spark, tmp_path, capsys):

@@ -147,7 +147,8 @@ def _spans(
     """The leftmost longest mentions: first word, last word, and the phrases that each may be."""
     firsts, lasts, offsets = [0][:0], [0][:0], [0]
     entries, nodes = [0][:0], [0]
-    for first in np.flatnonzero(_openers(phrases, readings)[words]):
+    for opener in np.flatnonzero(_openers(phrases, readings)[words]):
+        first = int(opener)
         if len(lasts) and first <= lasts[-1]:
             continue
         # `nodes[live:]` holds the beginnings of phrases that the words so far may be.

@@ -154,5 +154,5 @@ def _near(words: Packed, targets: Packed, least: float, share: float) -> list[tu
             if (alike and string_sim(word, target) >= least) or (
                 close and edit_share(word, target, rows) <= share
             ):
-                near.append((i, j))
+                near.append((i, int(j)))
     return near
