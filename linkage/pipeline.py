@@ -7,6 +7,7 @@ from typing import Any
 
 from pyspark.sql import DataFrame
 
+from linkage.block.choose import with_passes
 from linkage.block.counts import check_budget, take_census
 from linkage.classify.rule import choose_rule
 from linkage.cluster.resolution import resolve
@@ -56,6 +57,7 @@ def link(job: Job, sources: Mapping[str, DataFrame], progress: Progress | None =
             shards = standardise(layout, sources)
             stored.callback(shards.stored.release)
         with progress.stage("block"):
+            layout = with_passes(layout, shards)
             counts = take_census(layout, shards, tasks)
             check_budget(layout, counts)
             progress.note(f"{shards.records.sum():,} records, at most {counts.pairs.sum():,} pairs")
@@ -83,6 +85,6 @@ def link(job: Job, sources: Mapping[str, DataFrame], progress: Progress | None =
         summary = summarise(layout, shards, counts, evidence, fitted, classifier, scores, resolved)
         summary["seconds"] = progress.seconds
         trained = Trained(
-            job, fitted.model, classifier.rule, classifier.floors, day_orders(layout, shards)
+            layout.job, fitted.model, classifier.rule, classifier.floors, day_orders(layout, shards)
         )
         return Linkage(resolved.pairs, resolved.clusters, trained, summary, stored.pop_all())

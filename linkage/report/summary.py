@@ -63,6 +63,7 @@ def summarise(
         "estimated_lost_to_blocking": round(fitted.unblocked[counted].sum(), 1)
         if modelled
         else None,
+        "blocking": {"passes": [list(key) for key in layout.blocking]},
         "passes": [
             {"key": name, "pairs": tally.all_pairs, "deterministic": number < layout.match_keys}
             for number, (name, tally) in enumerate(

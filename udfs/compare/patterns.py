@@ -61,4 +61,5 @@ def add_up(rows: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray
     distinct = pa.array(hash_rows(rows)).dictionary_encode()
     numbers, example = distinct.indices.to_numpy(), np.empty(len(distinct.dictionary), np.int64)
     example[numbers] = np.arange(len(rows))
-    return rows[example], np.bincount(numbers, counts)
+    # Of no rows, bincount gives integers, which would not join the other buckets' counts.
+    return rows[example], np.bincount(numbers, counts).astype(np.float64, copy=False)
