@@ -71,8 +71,8 @@ def wrap(parcels: Iterable[Parcel]) -> Iterator[pa.RecordBatch]:
 
 def unwrap(batches: Iterable[pa.RecordBatch]) -> Iterator[Parcel]:
     for batch in batches:
-        for kind, payload in zip(batch["kind"].to_pylist(), batch["payload"], strict=True):
-            yield Parcel(kind, from_bytes(payload.as_py()))
+        for kind, bucket, payload in zip(*batch.columns, strict=True):
+            yield Parcel(kind.as_py(), from_bytes(payload.as_py()), bucket.as_py())
 
 
 def to_bytes(table: pa.Table) -> bytes:
