@@ -26,8 +26,6 @@ class Measure(IntEnum):
     PREFIX = 7
     DATE_PARTS = 8
     STRING_SIM = 9
-    PHONETIC_EN = 10
-    PHONETIC_PT = 11
     # Distances: a level asks for at most its bound.
     LEVENSHTEIN = 20
     DAMERAU = 21
@@ -86,7 +84,8 @@ class Test(NamedTuple):
 
     def __str__(self) -> str:
         name, operator = self.measure.name.lower(), self.measure.operator
-        return f"{name} {operator} {self.bound:g}" if operator else name
+        bound = np.format_float_positional(self.bound, trim="-")  # a saved model is read from this
+        return f"{name} {operator} {bound}" if operator else name
 
 
 Level = tuple[Test, ...]  # one or two tests, which must all hold

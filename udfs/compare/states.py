@@ -18,6 +18,7 @@ from udfs.compare.strings import bigram, census, common_prefix, edit_distance, j
 from udfs.compare.vocabulary import Vocabulary
 from udfs.compare.words import abbreviates, jaccard, share_word, token_cosine
 from udfs.jit import compiled, hot, inlined, slicing
+from udfs.spelling.similarity import string_sim
 
 RARE_SPELLING_GAP = 5  # a value 2**5 times rarer than its neighbour is taken for a slip
 FIELD = np.dtype(
@@ -99,6 +100,8 @@ def _notice_swap(
     values, surname = vocabulary.values, rules.fields[given]["swaps_with"]
     if _agrees(rules, given, states[given]) or _agrees(rules, surname, states[surname]):
         return
+    if values[a[given]]["hash"] > values[b[given]]["hash"]:
+        a, b = b, a  # both names may have crossed, and records arrive in no order
     if values[a[given]]["hash"] != values[b[surname]]["hash"] or values[a[given]]["hash"] == 0:
         a, b = b, a
     if values[a[given]]["hash"] != values[b[surname]]["hash"] or values[a[given]]["hash"] == 0:
@@ -204,6 +207,8 @@ def _similarity(vocabulary: Vocabulary, measure: int, a: np.void, b: np.void) ->
         return census(x, y, work)
     if measure == Measure.BIGRAM.value:
         return bigram(x, y, work)
+    if measure == Measure.STRING_SIM.value:
+        return string_sim(x, y)
     return jaccard(x, y, work)
 
 
