@@ -69,7 +69,8 @@ def _thresholds(
         link = Threshold(link_weight(weights[counts > 0], u[counts > 0], decision.mu), False)
     if decision.lambda_ is not None:
         lowest = non_link_weight(weights, counts * shares / model.matches.sum(), decision.lambda_)
-        possible = Threshold(float(np.nextafter(lowest, np.inf)), False)
+        above = np.nextafter(lowest, np.inf) if np.isfinite(lowest) else lowest
+        possible = Threshold(float(above), False)
         if decision.mu is not None and possible.bits >= link.bits:
             # Both bounds hold anywhere in the overlap, so cut it nearest even odds.
             even = -np.average(model.prior_weights, weights=model.matches)

@@ -65,8 +65,7 @@ class Rule:
         log_odds, linked = alone, np.ones(len(alone), np.bool_)
         if exclusive.any():
             log_odds = weigh_rivals(left, right, alone)
-            # Every pair that could pass the threshold has some gain.
-            gain = np.minimum(alone - prior - self.link.as_weight(prior), 2 * CERTAIN) + 1e-6
+            gain = self._gains(edges, prior, alone)
             linked = (assign_greedily if self.greedy else assign)(left, right, gain)
             # The greedy rule knows only each pair's own odds.
             standing = alone if self.greedy else -np.logaddexp2(0, -log_odds)
@@ -81,6 +80,15 @@ class Rule:
             tied = best_rival(left, right, log_odds) - log_odds < np.log2(self.margin)
             possible |= tied & self.link.reached(edges.weights, alone) & (log_odds > -20)
         return Decided(log_odds, np.where(linked, LINK, possible).astype(np.int8), exclusive)
+
+    def _gains(self, edges: Edges, prior: np.ndarray, alone: np.ndarray) -> np.ndarray:
+        """Every pair that could pass the threshold has some gain.
+
+        Below even odds it is slight, or a low threshold would trade one sure link for two poor ones.
+        """
+        bar = np.maximum(self.link.as_weight(prior) + prior, 0)
+        gain = np.clip(alone - bar, 0, 2 * CERTAIN) + 1e-6 * (1 + probability(alone))
+        return gain * (edges.forced | self.link.reached(edges.weights, alone))
 
     def _places(self, edges: Edges) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The place that each end offers. Facing a source that is not unique, it is private."""

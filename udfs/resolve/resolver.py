@@ -42,7 +42,7 @@ class Resolver:
         order = np.argsort(left * len(keys) + right)
         sources = np.empty(len(keys), np.int8)
         sources[left], sources[right] = table["source_l"].to_numpy(), table["source_r"].to_numpy()
-        forced = table["passes"].to_numpy() & (1 << self.match_keys) - 1 != 0
+        forced = self._forced(table)
         edges = Edges(
             left[order], right[order], sources, table["weight"].to_numpy()[order], forced[order]
         )
@@ -80,10 +80,13 @@ class Resolver:
                 table["source_l"].to_numpy(), table["source_r"].to_numpy()
             ]
             log_odds = weights + self.rule.prior_weights[scopes]
-            possible = self.rule.possible.reached(weights, log_odds)
+            possible = self.rule.possible.reached(weights, log_odds) | self._forced(table)
             shown = np.flatnonzero(possible | self.with_non_links)
             yield Parcel("pairs", _pairs(table, shown, log_odds[shown], possible[shown]))
             yield Parcel("set aside", pa.table({"possible_links": [int(possible.sum())]}))
+
+    def _forced(self, table: pa.Table) -> np.ndarray:
+        return table["passes"].to_numpy() & (1 << self.match_keys) - 1 != 0
 
     def _judge(
         self, table: pa.Table, left: np.ndarray, right: np.ndarray, sources: np.ndarray
