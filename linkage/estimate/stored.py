@@ -13,6 +13,7 @@ from linkage.estimate.model import Model, ModelClass, Table
 from linkage.job import Job
 from linkage.job.layout import Layout
 from udfs.compare.frequencies import Frequencies
+from udfs.compare.levels import GROUPS
 from udfs.compare.vocabulary import Fields
 from udfs.resolve.decisions import Rule, Threshold
 
@@ -63,6 +64,15 @@ class Trained:
             raise InputError(
                 f"{name}: {'.'.join(map(str, first['loc']))}: {first['msg']}."
             ) from None
+        try:
+            trained = cls._open(stored)
+            _check_shapes(trained)
+        except (LookupError, ValueError):
+            raise InputError(f"{name} is damaged: its parts do not fit together.") from None
+        return trained
+
+    @classmethod
+    def _open(cls, stored: "_Stored") -> "Trained":
         # A type's default levels may have changed since, so the stored ones are stated.
         stated = {
             n: f.model_copy(update={"levels": tuple(stored.levels[n])})
@@ -82,6 +92,25 @@ class Trained:
         priors, greedy = np.array(stored.prior_weights), decision.assignment == "greedy"
         rule = Rule(layout.scopes, priors, stored.link, stored.possible, decision.margin, greedy)
         return cls(layout.job, model, rule, np.array(stored.floors), stored.day_first)
+
+
+def _check_shapes(trained: Trained) -> None:
+    """The kernel does not check its indices."""
+    model, scopes = trained.model, len(trained.rule.scopes.sources)
+    fields, count = model.fields, len(model.fields.comparisons)
+    fits = [
+        model.sizes.shape == (scopes, len(model.classes)),
+        0 < model.match_classes < len(model.classes),
+        len(trained.floors) == len(trained.rule.prior_weights) == scopes,
+        len(fields.values) == len(fields.words) == count,
+        *(len(f.hashes) == len(f.magnitudes) for f in (*fields.values, *fields.words)),
+        *(0 <= table < len(model.tables) for cls in model.classes for table in cls.tables),
+    ]
+    for field, parents, logs in model.tables:
+        fits.append(len(parents) <= 2 and all(0 <= f < count for f in (field, *parents)))
+        fits.append(logs.shape == (GROUPS ** len(parents), fields.comparisons[field].missing + 1))
+    if not all(fits):
+        raise ValueError
 
 
 class _Strict(pydantic.BaseModel):

@@ -16,6 +16,7 @@ from udfs.compare.levels import Level
 MAX_FIELDS = 48
 MAX_LEVELS = 20
 MAX_PASSES = 16
+TWO_FORMS = ("format", "part", "m", "u")  # settings of a field that take one value or several
 
 Name = Annotated[str, pydantic.Field(min_length=1)]
 Probability = Annotated[float, pydantic.Field(ge=0, le=1)]
@@ -147,7 +148,13 @@ class Job(Settings):
             raise InputError(f"{name} is not valid TOML: {error}.") from None
         except pydantic.ValidationError as error:
             first = error.errors()[0]
-            where = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in first["loc"])
+            path = first["loc"]
+            if path[:1] == ("fields",) and len(path) > 3 and path[2] in TWO_FORMS:
+                # Pydantic complains of each form by name. The deepest is of the form that was meant.
+                forms = (found for found in error.errors() if found["loc"][:3] == path[:3])
+                first = max(forms, key=lambda found: len(found["loc"]))
+                path = (*path[:3], *first["loc"][4:])
+            where = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in path)
             cause = first["msg"].removeprefix("Value error, ").replace("Field required", "Missing")
             cause = cause.replace("Tuple", "List").replace("tuple", "list").rstrip(".")
             end = "" if cause.endswith("?") else "."
