@@ -16,6 +16,13 @@ from linkage import Job, link
 from linkage.spark.post import Post
 from udfs.parcels import gather, unwrap, wrap
 
+TYPES = {
+    "string": pa.string(),
+    "double": pa.float64(),
+    "bigint": pa.int64(),
+    "array<string>": pa.list_(pa.string()),
+}
+
 
 class MemoryPost:
     def __init__(self, partitions):
@@ -55,7 +62,7 @@ class MemoryPost:
     def rows(self, task, columns):
         tables = [table for partition in self.partitions for table in task(iter(partition))]
         if not tables:
-            return pa.table({name: [] for name in columns})
+            return pa.schema({name: TYPES[kind] for name, kind in columns.items()}).empty_table()
         return pa.concat_tables(tables).rename_columns(list(columns))
 
 
