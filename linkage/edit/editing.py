@@ -20,6 +20,7 @@ from udfs.edit.repair import REPAIRS, failing, first_passing, repair_batches
 
 STATUS = "edit_status"
 DONORS = 2_000
+DONOR_SAMPLE = 50_000  # records that the donors are sought among
 RECORDS_PER_TASK = 50_000
 
 
@@ -47,13 +48,18 @@ def edit(
     codings = [Coding.of(frame, field, where) for field in rules.edits.fields]
     edits = replace(rules.edits, fields=tuple(coding.field for coding in codings))
     example = check_consistency(replace(rules, edits=edits))
-    records = _check_columns(frame, codings, id, where)
+    _check_columns(frame, codings, id, where)
+    records = frame.count()
 
     vector = F.array(*(coding.encode(frame) for coding in codings))
+    sample = frame.where(F.pmod(F.xxhash64(quoted(id)), records // DONOR_SAMPLE + 1) == 0)
+    donors = _donors(sample.select(vector.alias("old")), edits)
+    if records and not donors:
+        _check_usable(frame, codings, where)
     vectors = frame.select(vector.alias("old"))
     distinct = vectors.mapInArrow(partial(failing, edits), vectors.schema).groupBy("old").count()
     most = len(codings) if max_changes is None else max_changes
-    kernel = partial(repair_batches, edits, _donors(vectors, edits, example), most)
+    kernel = partial(repair_batches, edits, np.array(donors or [example.tolist()]), most)
     tasks = records // RECORDS_PER_TASK + 1
     repairs = distinct.repartition(tasks, "old").mapInArrow(kernel, REPAIRS).cache()
 
@@ -73,8 +79,8 @@ def edit(
     )
 
 
-def _check_columns(frame: DataFrame, codings: list[Coding], id: str, where: str) -> int:
-    """Refuse columns that cannot be what the rules say, and count the records."""
+def _check_columns(frame: DataFrame, codings: list[Coding], id: str, where: str) -> None:
+    """Refuse columns that cannot be what the rules say."""
     if STATUS in map(str.lower, frame.columns):
         raise InputError(f'{where} already has a column "{STATUS}". Rename or drop it.')
     if any(coding.name == id for coding in codings):
@@ -88,21 +94,24 @@ def _check_columns(frame: DataFrame, codings: list[Coding], id: str, where: str)
                     f'{where}: column "{coding.name}" holds {coding.kind.simpleString()}, so it '
                     f'cannot take the listed value "{unfit[0]}".'
                 )
+
+
+def _check_usable(frame: DataFrame, codings: list[Coding], where: str) -> None:
+    """A column without one usable value is the wrong column, and not one to impute."""
     usable = [F.count_if(~F.isnan(coding.encode(frame))) for coding in codings]
-    ((records, *counts),) = frame.agg(F.count("*"), *usable).collect()
+    (counts,) = frame.agg(*usable).collect()
     for coding, count in zip(codings, counts, strict=True):
-        if records and not count:
+        if not count:
             wanted = "none of its listed values" if coding.field.values else "no numbers"
             raise InputError(f'{where}: column "{coding.name}" holds {wanted}.')
-    return records
 
 
-def _donors(vectors: DataFrame, edits: Edits, example: np.ndarray) -> np.ndarray:
-    """Passing records chosen by hash, so that row order has no say; an invented one if none."""
+def _donors(vectors: DataFrame, edits: Edits) -> list[list[float]]:
+    """Passing records chosen by hash, so that row order has no say."""
     hashed = vectors.withColumn("digest", F.xxhash64("old"))
     passing = hashed.mapInArrow(partial(first_passing, edits, DONORS), hashed.schema)
     rows = passing.dropDuplicates(["digest"]).orderBy("digest").limit(DONORS).collect()
-    return np.array([row.old for row in rows] or [example])
+    return [row.old for row in rows]
 
 
 def _is_changed(repair: Column, index: int) -> Column:

@@ -31,7 +31,7 @@ def essential(edits: Edits) -> Edits:
         raise TooManyEdits
     largest = np.abs(edits.terms).max(axis=1)
     can_fail = (largest > 0) | (edits.bounds < 0)
-    for field in np.flatnonzero(edits.is_category):
+    for field in np.flatnonzero(edits.is_category).tolist():
         can_fail &= edits.sets[:, edits.span(field)].any(axis=1)
     scale = np.where(largest > 0, largest, 1)
     bounds = np.where(largest > 0, edits.bounds / scale, -1)
@@ -56,7 +56,7 @@ def _fourier_motzkin(edits: Edits, field: int) -> Edits:
     """Set each upper limit on a number against each lower limit."""
     slope = edits.terms[:, field]
     rows = np.column_stack([edits.terms, edits.bounds]) / np.abs(slope)[:, None]
-    upper, lower = _limit_pairs(rows, slope > 0, ~edits.restricts.any(axis=1))
+    upper, lower = _limit_pairs(rows, slope > 0, edits.restricts.sum(axis=1) == 0)
     if len(upper) > MOST_EDITS:
         raise TooManyEdits
     total = rows[upper] + rows[lower]
@@ -101,7 +101,7 @@ def _join(first: Edits, second: Edits, span: slice) -> Edits:
     sets[:, span] = one.sets[:, span] | other.sets[:, span]
     linear, other_linear = one.terms.any(axis=1), other.terms.any(axis=1)
     parallel = (one.terms == other.terms).all(axis=1)
-    terms = np.where(linear[:, None], one.terms, other.terms)
+    terms = np.where(np.expand_dims(linear, 1), one.terms, other.terms)
     bounds = np.where(linear, one.bounds, other.bounds)
     bounds = np.where(parallel, np.maximum(one.bounds, other.bounds), bounds)
     return Edits(first.fields, sets, terms, bounds).take(parallel | ~linear | ~other_linear)

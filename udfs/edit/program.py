@@ -81,7 +81,7 @@ class _Program:
             self._add_field(field)
         settled = np.where(free, np.nan, start)[None]
         can_fail = edits.exceeds(start[None])[0] | edits.terms[:, free].any(axis=1)
-        for row in np.flatnonzero(edits.applies(settled)[0] & can_fail):
+        for row in np.flatnonzero(edits.applies(settled)[0] & can_fail).tolist():
             self._add_edit(row, np.flatnonzero(edits.restricts[row] & free))
 
     def require(self, variables: np.ndarray, factors: np.ndarray | float, limit: float) -> None:
