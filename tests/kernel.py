@@ -25,7 +25,7 @@ def records_of(*columns):
     return Records(np.zeros(count, np.int8), pa.array(map(str, range(count))), encoded)
 
 
-def comparisons_of(fields, passes=()):
+def comparisons_of(fields, passes=None):
     settings = {"sources": [{"name": "a", "id": "id"}], "fields": fields}
     return Layout.of(Job.parse(settings | {"blocking": {"passes": passes}})).comparisons
 

@@ -78,7 +78,8 @@ class Field(Settings):
             listed = (shares,) if isinstance(shares, float) else shares
             if listed is not None and (len(listed) != levels or sum(listed) >= 1):
                 raise ValueError(
-                    f'{name} needs {levels} numbers that sum to less than 1: one for each level before "else".'
+                    f"{name} needs {levels} numbers that sum to less than 1: "
+                    'one for each level before "else".'
                 )
         return self
 
@@ -150,7 +151,7 @@ class Job(Settings):
             first = error.errors()[0]
             path = first["loc"]
             if path[:1] == ("fields",) and len(path) > 3 and path[2] in TWO_FORMS:
-                # Pydantic complains of each form by name. The deepest is of the form that was meant.
+                # Pydantic complains of each form by name. The deepest is of the form meant.
                 forms = (found for found in error.errors() if found["loc"][:3] == path[:3])
                 first = max(forms, key=lambda found: len(found["loc"]))
                 path = (*path[:3], *first["loc"][4:])
@@ -196,6 +197,8 @@ class Job(Settings):
 
     def _check_keys(self) -> None:
         keys = (*self.deterministic.keys, *(self.blocking.passes or ()))
+        if self.blocking.passes == () and not keys:
+            raise ValueError("blocking.passes: List a pass, or leave it out to have them chosen.")
         if len(keys) > MAX_PASSES:
             raise ValueError(
                 f"{len(keys)} passes and keys are given, and the limit is {MAX_PASSES}."

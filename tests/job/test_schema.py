@@ -55,6 +55,7 @@ def passes(*keys):
         (field(levels=["initial"], u=[0.1, 2]), "fields.x.u[2]: Input should be less than 1."),
         ({"blocking": {"passes": ["dob"]}}, "blocking.passes[1]: Input should be a valid list."),
         ({"blocking": {"passes": [[]]}}, "blocking.passes[1]: List should have at least 1"),
+        (passes(), "blocking.passes: List a pass, or leave it out"),
         ({"blocking": {"max_pairs": 0}}, "blocking.max_pairs: Input should be greater than 0."),
         (passes("sondex(surname)"), 'no key function "sondex". Did you mean "soundex"?'),
         (passes("prefix(surname)"), 'should read like "prefix(surname, 3)"'),

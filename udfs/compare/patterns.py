@@ -62,4 +62,4 @@ def add_up(rows: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray
     numbers, example = distinct.indices.to_numpy(), np.empty(len(distinct.dictionary), np.int64)
     example[numbers] = np.arange(len(rows))
     # Of no rows, bincount gives integers, which would not join the other buckets' counts.
-    return rows[example], np.bincount(numbers, counts).astype(np.float64)  # integers if empty.astype(np.float64, copy=False)
+    return rows[example], np.bincount(numbers, counts).astype(np.float64)

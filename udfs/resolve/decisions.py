@@ -84,7 +84,7 @@ class Rule:
     def _gains(self, edges: Edges, prior: np.ndarray, alone: np.ndarray) -> np.ndarray:
         """Every pair that could pass the threshold has some gain.
 
-        Below even odds it is slight, or a low threshold would trade one sure link for two poor ones.
+        Below even odds it is slight, or a low threshold would trade a sure link for two poor ones.
         """
         bar = np.maximum(self.link.as_weight(prior) + prior, 0)
         gain = np.clip(alone - bar, 0, 2 * CERTAIN) + 1e-6 * (1 + probability(alone))
