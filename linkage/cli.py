@@ -12,8 +12,11 @@ from linkage.failures import DEBUG, describe
 
 # Each name is a module of linkage.commands, imported only when it is asked for.
 COMMANDS = {
+    "init": "propose a job file for one or more data files",
+    "profile": "show what the sources of a job hold, and what its passes cost",
     "run": "link or de-duplicate the sources of a job file",
     "evaluate": "measure a run against the truth",
+    "explain": "show why one pair scored as it did, field by field",
     "sample": "write invented records, their truth and a job file",
     "terms": "find dictionary terms, however spelt, in free text",
     "edit": "check records against a table of edits, and repair those that fail",
