@@ -51,9 +51,9 @@ def test_the_match_class_is_the_same_person_under_any_blocking(key, least_found)
     assert level_weights(result, "surname")["exact"]["weight"] > 4
 
 
-@pytest.mark.parametrize("records", [300, 3000])
-def test_nobody_in_common_gives_a_finite_model_and_no_links(records):
-    people = sample("no-overlap", records)
+@pytest.mark.parametrize(("records", "seed"), [(300, 1), (3000, 1), (3000, 4)])
+def test_nobody_in_common_gives_a_finite_model_and_no_links(records, seed):
+    people = sample("no-overlap", records, seed)
     result = memory.run(people.job, people.sources)
     assert result.summary["candidate_pairs"] > 0
     assert links(result) == set()
