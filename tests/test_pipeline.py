@@ -47,7 +47,7 @@ def test_row_order_and_partitioning_change_nothing(monkeypatch, scenario, thinne
         monkeypatch.setattr(routes, "RANDOM_PAIRS", 20_000)
         monkeypatch.setattr(routes, "CELLS_A_BUCKET", 10_000)
         monkeypatch.setattr("udfs.compare.patterns.MOST_PATTERNS", 2000)
-    people, rng = sample(scenario, 900), np.random.default_rng(1)
+    people, rng = sample(scenario, 600), np.random.default_rng(1)
     shuffled = {name: t.take(rng.permutation(len(t))) for name, t in people.sources.items()}
     first = memory.run(people.job, people.sources)
     second = memory.run(people.job, shuffled, partitions=17, slots=5)

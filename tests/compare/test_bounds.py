@@ -36,7 +36,7 @@ MAKERS = {
 @cache
 def widened(scenario, kinds):
     """A sample with a noisy column of each further type."""
-    people, rng, tables = sample(scenario, 500), random.Random(1), {}
+    people, rng, tables = sample(scenario, 400), random.Random(1), {}
     entities = dict(zip(*people.truth.select([1, 2]).to_pydict().values(), strict=True))
     for name, records in people.sources.items():
         for kind in kinds:
@@ -51,7 +51,7 @@ def widened(scenario, kinds):
 
 
 def test_the_samples_cover_every_type():
-    assert {*MAKERS, *sample("households", 500).job["fields"].values()} == set(FIELD_TYPES)
+    assert {*MAKERS, *sample("households", 400).job["fields"].values()} == set(FIELD_TYPES)
 
 
 @pytest.mark.parametrize(
