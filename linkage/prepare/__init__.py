@@ -1,0 +1,1 @@
+"""Before a run: proposing a job file, and profiling the sources of one."""
