@@ -40,7 +40,7 @@ def linked_entities(spark: SparkSession, arguments: Namespace, seed: int) -> np.
         for name, part in truth.groupby("source")
     )
     edges = between(result.pairs, y.source, x.source)
-    rows = np.array(candidate_rows(edges, y, x, np.zeros(2)).collect())
+    rows: np.ndarray = np.array(candidate_rows(edges, y, x, np.zeros(2)).collect())
     result.release()
     return rows
 
