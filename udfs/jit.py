@@ -29,8 +29,12 @@ def inlined(function: Function) -> Function:
     return _compile(function, _nrt=False, forceinline=True)
 
 
-def slicing(function: Function) -> Function:
-    """For a function that returns part of an array to `hot` code: Numba pastes it into callers."""
+def pasted(function: Function) -> Function:
+    """Numba pastes this into its callers, so it may return part of an array to `hot` code.
+
+    Numba optimises a callee again within each caller, so this also spares a thin layer over a
+    large function from being compiled in its own right.
+    """
     return _compile(function, inline="always")
 
 

@@ -33,10 +33,13 @@ def _gains(model: Model, cls: int) -> np.ndarray:
     best, surplus = [], np.zeros((len(comparisons), GROUPS))
     for field in range(len(comparisons)):
         parents, ratios = _ratios(model.table(cls, field), model.table(-1, field))
+        ratios = np.where(_possible(model, field), ratios, LEAST_LOG)
         # Assume that the parents do not agree. What their agreement could add is charged to them,
         # which matters to few pairs.
         quiet = ratios[(slice(Group.WEAK, None),) * len(parents)]
-        best.append(quiet.reshape(-1, ratios.shape[-1]).max(axis=0))
+        close = comparisons[field].state_groups <= Group.NEAR  # these are few anyway
+        most, most_if_quiet = (r.reshape(-1, len(close)).max(axis=0) for r in (ratios, quiet))
+        best.append(np.where(close, most, most_if_quiet))
         for axis, parent in enumerate(parents):
             for group in (Group.EXACT, Group.NEAR):
                 surplus[parent, group] += max(0, (ratios.take(group, axis) - best[-1]).max())
@@ -44,6 +47,14 @@ def _gains(model: Model, cls: int) -> np.ndarray:
         _by_screening(c, best[f] + surplus[f, c.state_groups]) for f, c in enumerate(comparisons)
     ]
     return np.array(gains).reshape(len(comparisons), RARITIES, 3)
+
+
+def _possible(model: Model, field: int) -> np.ndarray:
+    """(states,) without those of a rarity that no value has."""
+    comparison, common = model.fields.comparisons[field], model.fields.values[field]
+    present = np.isin(np.arange(RARITIES), [0, *(np.unique(common.magnitudes) - common.floor)])
+    by_level = np.where(comparison.level_has_rarity[:, None], present, np.arange(RARITIES) == 0)
+    return np.append(np.repeat(by_level, comparison.variants, axis=0), True)
 
 
 def _ratios(own: Table, chance: Table) -> tuple[list[int], np.ndarray]:

@@ -5,7 +5,7 @@ import numpy as np
 from linkage.block.counts import Counts
 from linkage.block.routes import plan_sample
 from linkage.estimate.evidence import Evidence, Margins, Patterns
-from linkage.job.field_types import FIELD_TYPES
+from linkage.job.field_types import FIELD_TYPES, NAME_TYPES
 from linkage.job.layout import Layout
 from linkage.standardise.shards import Shards
 from udfs.compare.levels import RARITIES
@@ -54,13 +54,11 @@ def count_patterns(layout: Layout, shards: Shards, counts: Counts, sweeper: Swee
 
 
 def _margins(layout: Layout, shards: Shards, counts: Counts, field: int) -> Margins:
-    kind, totals = (
-        FIELD_TYPES[list(layout.columns.values())[field].type],
-        counts.values[field].totals,
-    )
+    type_, totals = list(layout.columns.values())[field].type, counts.values[field].totals
+    kind = FIELD_TYPES[type_]
     rarities = np.clip(
         np.arange(totals.shape[1]) - counts.fields.values[field].floor, 0, RARITIES - 1
     )
     values, records, agreeing = (np.bincount(rarities, total, RARITIES) for total in totals)
     observed = float(layout.scopes.pairs(shards.filled[:, field]).sum())
-    return Margins(kind.role, kind.chance, values, records, agreeing, observed)
+    return Margins(kind.role, type_ in NAME_TYPES, kind.chance, values, records, agreeing, observed)

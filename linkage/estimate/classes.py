@@ -4,11 +4,13 @@
 |-----------|---------------------------|----------------|
 | match     | PERSON                    | HOME           |
 | mover     | PERSON                    | NEW_HOME       |
-| household | RELATIVES                 | HOME           |
+| household | RELATIVES                 | SHARED_HOME    |
+| residents | RESIDENTS                 | RESIDENTS      |
+| namesakes | NAMESAKES                 | NAMESAKES      |
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 import numpy as np
@@ -23,8 +25,10 @@ from udfs.compare.levels import GROUPS, RARITIES, Comparison, Group
 MATCH_PRIOR, CHANCE_PRIOR = 12.0, 50.0  # pairs
 # A class whose members disagree more often than this is not of matches.
 MOST_DISAGREEMENT = {Role.PERSONAL: 0.3, Role.FAMILY: 0.4, Role.ADDRESS: 0.6, Role.OTHER: 1.0}
-TWINS = 0.05  # the most that relatives agree on a personal field, beyond...
-RELATIVES_LIFT = 4.0  # ...this many times chance
+# Non-matches agree on a personal field at most this many times as often as strangers do...
+KINSHIP_LIFT = 4.0
+JUNIORS, TWINS = 0.05, 0.3  # ...and relatives this much more: on a name, and on a date of birth
+MOST_UNLIKE = 0.1  # disagreement on what makes a household, or namesakes
 CARELESS_LIFT = 3.0  # the most that one error in a match raises the chance of another
 MOVERS = 0.1
 
@@ -34,6 +38,9 @@ class Part(Enum):
     HOME = "home"
     NEW_HOME = "new home"
     RELATIVES = "relatives"
+    SHARED_HOME = "shared home"
+    NAMESAKES = "namesakes"
+    RESIDENTS = "residents"
 
 
 @dataclass(frozen=True)
@@ -53,7 +60,12 @@ class Blueprint:
         if latent and len(address) > 1 and rest:
             layouts.append(("mover", True, Part.PERSON, Part.NEW_HOME))
         if latent and address and Role.PERSONAL in roles.values():
-            layouts.append(("household", False, Part.RELATIVES, Part.HOME))
+            layouts.append(("household", False, Part.RELATIVES, Part.SHARED_HOME))
+            if Role.FAMILY in roles.values():
+                layouts.append(("residents", False, Part.RESIDENTS, Part.RESIDENTS))
+        names = [field for field in roles if evidence.margins[field].is_name]
+        if latent and len(names) > 1 and any(roles[f] == Role.PERSONAL for f in rest if f not in names):
+            layouts.append(("namesakes", False, Part.NAMESAKES, Part.NAMESAKES))
         used = [
             [*((own, f) for f in rest), *((home, f) for f in address)] for *_, own, home in layouts
         ]
@@ -75,44 +87,48 @@ class Blueprint:
 
     def _factors(self, chance: Chance, parents: Parents, agreement: float) -> Iterator[Factor]:
         for part, field in self.slots:
-            comparison, role = self.evidence.comparisons[field], self.evidence.margins[field].role
+            comparison, margins = self.evidence.comparisons[field], self.evidence.margins[field]
+            margin, inside = chance.margins[field], ()
+            first = prior = match = usual_match(comparison, margin, 0.8)[None]
+            strength = MATCH_PRIOR
             if part in (Part.PERSON, Part.HOME):
-                prior = usual_match(comparison, chance.margins[field], 0.8)[None] * MATCH_PRIOR
-                first = usual_match(comparison, chance.margins[field], agreement)[None]
-                yield self._factor(
-                    chance,
-                    field,
-                    (),
-                    first,
-                    prior,
-                    _match_caps(comparison, role, chance.margins[field]),
-                )
-                continue
-            # These parts are near to chance, so they depend on what chance depends on.
-            inside = tuple(p for p in parents.get(field, ()) if (part, p) in self.slots)[:1]
-            usual, caps = chance.outcomes(field, inside), np.ones(1)
-            match = usual_match(comparison, chance.margins[field], 0.8)
-            if role == Role.PERSONAL:
-                close = comparison.outcome_groups[:-1] <= Group.NEAR
-                caps = np.where(close, RELATIVES_LIFT * usual + TWINS * match / match.max(), 1)
-            # A little of every agreement lets EM find it; relatives mostly share a surname.
-            usual = usual + (match - usual) * (0.7 if role == Role.FAMILY else 0.01)
-            strength = MATCH_PRIOR if part == Part.RELATIVES else CHANCE_PRIOR
-            yield self._factor(chance, field, inside, usual, usual * strength, caps)
+                first = usual_match(comparison, margin, agreement)[None]
+                caps = _agreeing_caps(comparison, margin, MOST_DISAGREEMENT[margins.role])
+            elif self._shared_by_definition(part, field):
+                caps = _agreeing_caps(comparison, margin, MOST_UNLIKE)
+            else:
+                # The rest are near to chance, so they depend on what chance depends on.
+                inside = tuple(p for p in parents.get(field, ()) if (part, p) in self.slots)[:1]
+                usual = chance.outcomes(field, inside)
+                caps = self._differing_caps(part, field, usual, match)
+                # A little of every agreement lets EM find it; relatives mostly share a surname.
+                first = prior = usual + (match - usual) * (0.7 if (part, margins.role) == (Part.RELATIVES, Role.FAMILY) else 0.01)
+                strength = CHANCE_PRIOR if part == Part.NEW_HOME else MATCH_PRIOR
+            bare = Factor(field, inside, capped_shares(first, caps), np.empty(0))
+            rarities = chance.rarities_of(bare, np.zeros((*first.shape, RARITIES)))
+            pseudo = prior * strength * self.evidence.match_scale
+            yield replace(bare, rarities=rarities, prior=pseudo, caps=caps)
 
-    def _factor(
-        self,
-        chance: Chance,
-        field: int,
-        parents: tuple[int, ...],
-        first: np.ndarray,
-        prior: np.ndarray,
-        caps: np.ndarray,
-    ) -> Factor:
-        outcomes, pseudo = capped_shares(first, caps), prior * self.evidence.match_scale
-        bare = Factor(field, parents, outcomes, np.empty(0))
-        rarities = chance.rarities_of(bare, np.zeros((*outcomes.shape, RARITIES)))
-        return Factor(field, parents, outcomes, rarities, pseudo, caps)
+    def _shared_by_definition(self, part: Part, field: int) -> bool:
+        margins = self.evidence.margins[field]
+        if part == Part.NAMESAKES:
+            return margins.is_name
+        return part in (Part.SHARED_HOME, Part.RESIDENTS) and margins.role == Role.ADDRESS
+
+    def _differing_caps(self, part: Part, field: int, usual: np.ndarray, match: np.ndarray) -> np.ndarray:
+        """What keeps a class of non-matches from taking over the matches."""
+        comparison, margins = self.evidence.comparisons[field], self.evidence.margins[field]
+        if part in (Part.NAMESAKES, Part.RESIDENTS) and margins.role != Role.OTHER:
+            beyond = 0.0
+        elif part == Part.RELATIVES and margins.role == Role.PERSONAL:
+            named = any(m.is_name and m.role == Role.PERSONAL and not m.idle for m in self.evidence.margins)
+            beyond = TWINS if named and comparison.reading != "text" else JUNIORS
+        elif part == Part.RELATIVES and margins.role == Role.FAMILY:
+            return np.where(comparison.outcome_groups[:-1] == Group.FAR, 0.5, 1)
+        else:
+            return np.ones(1)
+        close = comparison.outcome_groups[:-1] <= Group.NEAR
+        return np.where(close, KINSHIP_LIFT * usual + beyond * match / match.max(), 1)
 
 
 def usual_match(comparison: Comparison, chance: np.ndarray, agreement: float) -> np.ndarray:
@@ -139,7 +155,7 @@ def with_parents(
     return Factor(factor.field, parents, outcomes, rarities, outcomes * CHANCE_PRIOR * scale, caps)
 
 
-def _match_caps(comparison: Comparison, role: Role, chance: np.ndarray) -> np.ndarray:
-    groups, most = comparison.outcome_groups[:-1], MOST_DISAGREEMENT[role]
+def _agreeing_caps(comparison: Comparison, chance: np.ndarray, most: float) -> np.ndarray:
+    groups = comparison.outcome_groups[:-1]
     far = min(most, chance[groups == Group.FAR].sum())
     return np.select([groups == Group.FAR, groups == Group.WEAK], [far, most], 1.0)

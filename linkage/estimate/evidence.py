@@ -55,6 +55,7 @@ class Margins:
     """Exact counts for one field, over the whole input."""
 
     role: Role
+    is_name: bool
     usual_chance: float
     values: np.ndarray  # (RARITIES,) distinct values
     records: np.ndarray  # (RARITIES,) records that hold them

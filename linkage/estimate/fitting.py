@@ -18,7 +18,7 @@ from udfs.compare.levels import Group
 STARTS = (0.8, 0.95, 0.55)  # share of fields on which matches are first taken to agree
 ROUNDS = 4
 NEGLIGIBLE = 0.003  # sampled pairs
-TOLERANCE = 0.05  # log likelihood of the sample
+TOLERANCE, TOLERANCE_A_PATTERN = 0.05, 2e-5  # log likelihood of the sample
 SIZE_PRIOR = 0.2  # pairs
 LARGEST_FAMILY = 3  # fields that depend on each other among matches
 
@@ -118,8 +118,9 @@ class Fitter:
         return replace(mixture, factors=tuple(factors))
 
     def _hold_matches(self, mixture: Mixture) -> Mixture:
-        held = zip(self.blueprint.slots, mixture.factors, strict=True)
-        factors = (f if part == Part.RELATIVES else replace(f, prior=None) for (part, _), f in held)
+        slots = zip(self.blueprint.slots, mixture.factors, strict=True)
+        held = (Part.PERSON, Part.HOME, Part.NEW_HOME)
+        factors = (replace(f, prior=None) if part in held else f for (part, _), f in slots)
         return replace(mixture, factors=tuple(factors))
 
     def _chance_parents(self, chance: Chance) -> Parents:
@@ -150,7 +151,8 @@ class Fitter:
 
     def _maximise(self, mixture: Mixture, problem: Problem, iterations: int) -> Fit:
         iterations = min(iterations, self.settings.iterations)
-        return maximise(mixture, problem, iterations, TOLERANCE * self.evidence.match_scale)
+        tolerance = TOLERANCE + TOLERANCE_A_PATTERN * len(problem.patterns)
+        return maximise(mixture, problem, iterations, tolerance * self.evidence.match_scale)
 
     def _tallies(self, mixture: Mixture, shares: np.ndarray) -> list[Tallies]:
         """For each factor, the blocked pairs of the classes that use it."""
@@ -181,7 +183,7 @@ class Fitter:
         family = {slot: [slot] for slot in slots}
         for number, tallies in enumerate(self._tallies(mixture, shares)):
             (part, field), factor = slots[number], factors[number]
-            if part not in (Part.PERSON, Part.HOME) or factor.prior is None:
+            if part not in (Part.PERSON, Part.HOME, Part.SHARED_HOME) or factor.prior is None:
                 continue
             parents = self.settings.declared.get(field, ())
             if self.settings.latent and not parents:

@@ -12,6 +12,10 @@ from linkage.estimate.rarity import plausible
 from linkage.estimate.unblocked import outcomes_agreeing
 from udfs.compare.levels import GROUPS, RARITIES, Group
 
+# Pairs share records, so their counts vary more than independent ones would. A dependence is
+# looked for only beyond this factor.
+SLACK = 1.3
+
 
 @dataclass(frozen=True)
 class Tallies:
@@ -59,20 +63,20 @@ class Tallies:
                     found[row] |= np.all(own, axis=0)
         return found
 
-    def lift(self, field: int, parent: int, expected: np.ndarray) -> tuple[np.ndarray, float]:
+    def lift(
+        self, field: int, parent: int, expected: np.ndarray, slack: float = 1.0
+    ) -> tuple[np.ndarray, float]:
         """The (GROUPS, outcomes) factors by which the counts contradict `expected`, and the deviance."""
         unblocked, blocked = self.outcomes(field, (parent,))
         unseen = np.where(self.always_blocked(field, (parent,)), 0, self.scales[0])
         low, high = (
             unseen * random + self.scales[1] * sure
             for random, sure in zip(
-                plausible(unblocked / self.scales[0]),
-                plausible(blocked / self.scales[1]),
-                strict=True,
+                plausible(unblocked / self.scales[0]), plausible(blocked / self.scales[1]), strict=True
             )
         )
         expected = np.maximum(expected, 1e-12)
-        counts = np.clip(expected, low, high)
+        counts = np.clip(expected, low / slack, high * slack)
         deviance = 2 * (counts * np.log(counts / expected) - counts + expected)
         return counts / expected, float((deviance / np.maximum(unseen, self.scales[1])).sum())
 
@@ -93,5 +97,5 @@ class Tallies:
         scores = [(0.0, -1)]
         for parent in among:
             totals = self.outcomes(field, (parent, *parents)).sum(axis=(0, 2)).reshape(GROUPS, -1)
-            scores.append((self.lift(field, parent, totals @ table)[1], parent))
+            scores.append((self.lift(field, parent, totals @ table, SLACK)[1], parent))
         return max(scores)

@@ -24,6 +24,7 @@ _SLIPS = ("damerau <= 1 and rare_spelling", "damerau <= 1")
 _CODE = ("damerau <= 1",)
 _WORDS = (*_CODE, "tokens >= 0.85", "jaro_winkler >= 0.94", "tokens >= 0.6", "tokens >= 0.35")
 
+NAME_TYPES = ("given_name", "surname", "full_name", "business_name")
 FIELD_TYPES = {
     "given_name": FieldType(
         Role.PERSONAL,
@@ -38,6 +39,7 @@ FIELD_TYPES = {
             "shared_word",
             "damerau <= 2 and jaro_winkler >= 0.75",
             "swapped",
+            "prefix >= 1",
         ),
     ),
     "surname": FieldType(

@@ -11,7 +11,7 @@ from linkage.errors import InputError, did_you_mean
 from linkage.job.expressions import DATE_FUNCTIONS, parse_key_part, parse_level
 from linkage.job.field_types import FIELD_TYPES
 from udfs.block.scopes import MAX_SOURCES
-from udfs.compare.levels import Level
+from udfs.compare.levels import LANGUAGES, Level
 
 MAX_FIELDS = 48
 MAX_LEVELS = 20
@@ -74,6 +74,8 @@ class Field(Settings):
             )
             raise ValueError(f'There is no type "{self.type}".{advice}')
         levels = len(self.parsed_levels) + 1
+        if len({t.measure for level in self.parsed_levels for t in level} & set(LANGUAGES)) > 1:
+            raise ValueError("The levels of a field can use the sounds of one language only.")
         for name, shares in (("m", self.m), ("u", self.u)):
             listed = (shares,) if isinstance(shares, float) else shares
             if listed is not None and (len(listed) != levels or sum(listed) >= 1):

@@ -26,6 +26,8 @@ class Measure(IntEnum):
     PREFIX = 7
     DATE_PARTS = 8
     STRING_SIM = 9
+    PHONETIC_EN = 10
+    PHONETIC_PT = 11
     # Distances: a level asks for at most its bound.
     LEVENSHTEIN = 20
     DAMERAU = 21
@@ -62,6 +64,7 @@ class Group(IntEnum):
 
 
 GROUPS = len(Group)
+LANGUAGES = {Measure.PHONETIC_EN: "en", Measure.PHONETIC_PT: "pt"}
 DATE_MEASURES = frozenset(
     {
         Measure.DATE_PARTS,

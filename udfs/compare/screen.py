@@ -11,7 +11,7 @@ import numpy as np
 from udfs.compare.signatures import may_be_near
 from udfs.compare.states import Rules
 from udfs.compare.vocabulary import Vocabulary
-from udfs.jit import hot, inlined
+from udfs.jit import hot, pasted
 
 STRIP = 512  # right-hand records at a time, so that their signatures stay in cache
 BATCH = 1 << 18
@@ -117,7 +117,7 @@ def _sweep(
     return size, owned
 
 
-@inlined
+@pasted
 def _load(vocabulary: Vocabulary, keys: np.ndarray, records: np.ndarray, strip: _Strip) -> None:
     for j, record in enumerate(records):
         for number in range(len(keys)):
@@ -128,7 +128,7 @@ def _load(vocabulary: Vocabulary, keys: np.ndarray, records: np.ndarray, strip: 
             strip.tags[field, j], strip.needs[field, j] = value["tags"], value["need"]
 
 
-@inlined
+@pasted
 def _mark_owned(keys: np.ndarray, left: int, own: int, strip: _Strip, first: int, end: int) -> int:
     """A pair belongs to the first pass whose key it shares."""
     owned = strip.owned[first:end]
@@ -145,7 +145,7 @@ def _mark_owned(keys: np.ndarray, left: int, own: int, strip: _Strip, first: int
     return count
 
 
-@inlined
+@pasted
 def _bound(
     vocabulary: Vocabulary,
     rules: Rules,
@@ -165,16 +165,14 @@ def _bound(
         if value["hash"] == 0:
             continue
         _add_gains(value, bounds.gains[field, value["rarity"]], strip, field, first, end)
-        surname = rules.fields[field]["swaps_with"]
-        if surname >= 0:
-            _spare(value["hash"], strip.hashes[surname, first:end], one)
-    for field in range(len(rules.fields)):
-        surname = rules.fields[field]["swaps_with"]
-        if surname >= 0 and vocabulary.values[codes[surname]]["hash"] != 0:
-            _spare(vocabulary.values[codes[surname]]["hash"], strip.hashes[field, first:end], one)
+    for surname in range(len(rules.fields)):
+        given = np.int64(rules.fields[surname]["swapped_with"])
+        for own, other in ((given, surname), (surname, given)):
+            if given >= 0 and vocabulary.values[codes[own]]["hash"] != 0:
+                _spare(vocabulary.values[codes[own]]["hash"], strip.hashes[other, first:end], one)
 
 
-@inlined
+@pasted
 def _add_gains(
     value: np.void, gains: np.ndarray, strip: _Strip, field: int, first: int, end: int
 ) -> None:
@@ -192,7 +190,7 @@ def _add_gains(
         two[j] += nothing if missing else equal_two if equal else near_two if near else far_two
 
 
-@inlined
+@pasted
 def _spare(own: np.uint64, others: np.ndarray, sums: np.ndarray) -> None:
     """Swapped names change two fields at once, so such a pair is always compared in full."""
     for j in range(len(sums)):

@@ -32,6 +32,7 @@ BY_WORDS = (
     Measure.TRUNCATION,
     Measure.INITIAL,
 )
+BY_TAGS = (*BY_WORDS, Measure.NICKNAME)
 BY_DATE_PARTS = (Measure.DAY_MONTH_SWAP, Measure.SAME_BIRTHDAY, Measure.FIRST_OF_JANUARY)
 
 
@@ -46,7 +47,7 @@ def is_screened(level: Level, reading: str) -> bool:
     by_letters = measure in EDITS or (
         measure in (Measure.JARO, Measure.JARO_WINKLER) and bound > 0.7
     )
-    by_tags = measure in (*BY_WORDS, Measure.NICKNAME) and bound > 0
+    by_tags = measure in BY_TAGS and bound > 0
     return reading == "text" and (by_letters or by_tags)
 
 
@@ -59,8 +60,7 @@ def sign(comparison: Comparison, values: np.ndarray, characters: np.ndarray) -> 
     if comparison.reading == "date":
         _sign_dates(values)
         return
-    _sign_letters(values, characters)
-    length, letters = values["length"], np.bitwise_count(values["signature"]).astype(np.int32)
+    length, letters = values["length"], _sign_letters(values, characters)
     for measure, bound in tests:
         if measure in EDITS:
             values["need"] = np.minimum(values["need"], (letters - bound) / 2)
@@ -92,15 +92,17 @@ def may_be_near(signatures: np.uint64, need: np.float32, tags: np.uint64) -> boo
 
 
 @compiled
-def _sign_letters(values: np.ndarray, characters: np.ndarray) -> None:
-    """Bits 0-39 mark a character's first occurrence and bits 40-63 its second."""
-    for value in values:
+def _sign_letters(values: np.ndarray, characters: np.ndarray) -> np.ndarray:
+    """Bits 0-39 mark a character's first occurrence and 40-63 its second. Returns their number."""
+    letters = np.empty(len(values), np.int32)
+    for number, value in enumerate(values):
         signature = np.uint64(0)
         for character in characters[value["start"] : value["start"] + value["length"]]:
             slot = np.uint64(character - 55 if 65 <= character <= 90 else character % 48 % 40)
             again = signature >> slot & ONE
             signature |= ONE << slot | again << np.uint64(40) + slot % np.uint64(24)
-        value["signature"] = signature
+        value["signature"], letters[number] = signature, popcount(signature)  # type: ignore
+    return letters
 
 
 @compiled

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from udfs.compare.levels import RARITIES, Comparison, Measure
+from udfs.compare.levels import RARITIES, Comparison, Group, Measure
 from udfs.compare.quantities import (
     day_month_swapped,
     day_number,
@@ -13,26 +13,42 @@ from udfs.compare.quantities import (
     percent_apart,
     shared_date_parts,
 )
-from udfs.compare.signatures import SHORTEST_TRUNCATION, is_screened, may_be_near
+from udfs.compare.signatures import (
+    BY_TAGS,
+    EDITS,
+    SHORTEST_TRUNCATION,
+    is_screened,
+    may_be_near,
+    popcount,
+)
 from udfs.compare.strings import bigram, census, common_prefix, edit_distance, jaro, jaro_winkler
 from udfs.compare.vocabulary import Vocabulary
 from udfs.compare.words import abbreviates, jaccard, share_word, token_cosine
-from udfs.jit import compiled, hot, inlined, slicing
+from udfs.jit import hot, inlined, pasted
+from udfs.spelling.phonetic import FORM_WEIGHTS
 from udfs.spelling.similarity import string_sim
 
 RARE_SPELLING_GAP = 5  # a value 2**5 times rarer than its neighbour is taken for a slip
 FIELD = np.dtype(
     [
-        (name, np.int32)
-        for name in ("levels", "keys", "missing", "screens", "unscreened", "swaps_with", "swapped")
+        ("order", np.int32),  # the field to compare at this turn
+        ("levels", np.int32),
+        ("keys", np.int32),  # derived ones
+        ("missing", np.int32),  # the state
+        ("unscreened", np.int32),  # the first level that signatures cannot rule out
+        ("weak", np.int32),  # the first level from which all are weak
+        ("swapped", np.int32),  # a given name's level for that
+        ("swapped_with", np.int32),  # a surname's given name, or -1
     ]
 )
 LEVEL = np.dtype(
     [
         ("bounds", np.float64, 2),
         ("measures", np.int32, 2),  # 0: no second test
-        ("screened", np.int32),
-        ("has_rarity", np.int32),
+        ("most_lacking", np.int32),  # bits of one signature that the other may lack
+        ("needs_tags", np.bool_),
+        ("screened", np.bool_),
+        ("has_rarity", np.uint16),
     ]
 )
 
@@ -47,130 +63,131 @@ class Rules(NamedTuple):
 def compile_rules(comparisons: tuple[Comparison, ...]) -> Rules:
     most = max((len(comparison.level_names) for comparison in comparisons), default=0)
     fields, levels = np.zeros(len(comparisons), FIELD), np.zeros((len(comparisons), most), LEVEL)
+    fields["swapped_with"] = -1
     for number, comparison in enumerate(comparisons):
         names, field, own = comparison.level_names, fields[number], levels[number]
-        own["has_rarity"][: len(names)] = comparison.level_has_rarity
-        for level, tests in enumerate(comparison.levels, 1):
-            own["screened"][level] = is_screened(tests, comparison.reading)
-            own["measures"][level, : len(tests)] = [test.measure for test in tests]
-            own["bounds"][level, : len(tests)] = [test.bound for test in tests]
+        _compile_levels(comparison, own)
         field["levels"], field["keys"] = len(names), len(comparison.derived_keys)
-        field["missing"], field["screens"] = comparison.missing, own["screened"].any()
-        field["swapped"] = names.index("swapped") if "swapped" in names else 0
-        field["swaps_with"] = comparison.swaps_with if field["swapped"] else -1
-        tried = (own["measures"][:, 0] != Measure.SWAPPED) & (own["screened"] == 0)
-        field["unscreened"] = 1 + tried[1 : len(names)].argmax()
+        field["missing"] = comparison.missing
+        swaps = own["measures"][: len(names), 0] == Measure.SWAPPED
+        field["unscreened"] = 1 + (~swaps & ~own["screened"][: len(names)])[1:].argmax()
+        close = comparison.outcome_groups[: -1 : comparison.variants] <= Group.NEAR
+        field["weak"], field["swapped"] = np.flatnonzero(close & ~swaps)[-1] + 1, swaps.argmax()
+        if swaps.any() and comparison.swaps_with >= 0:
+            fields["swapped_with"][comparison.swaps_with] = number
+    fields["order"] = np.argsort(fields["swapped_with"] >= 0, kind="stable")
     return Rules(fields, levels)
 
 
-@compiled
+def _compile_levels(comparison: Comparison, levels: np.ndarray) -> None:
+    levels["has_rarity"][: len(comparison.level_names)] = comparison.level_has_rarity
+    for level, tests in zip(levels[1:], comparison.levels, strict=False):
+        level["measures"][: len(tests)], level["bounds"][: len(tests)] = zip(*tests, strict=True)
+        level["screened"] = screened = is_screened(tests, comparison.reading)
+        level["needs_tags"] = screened and tests[0].measure in BY_TAGS
+        by_edits = screened and tests[0].measure in EDITS
+        level["most_lacking"] = min(tests[0].bound, 64) if by_edits else 64
+
+
 def pair_states(
     vocabulary: Vocabulary, rules: Rules, left: np.ndarray, right: np.ndarray
 ) -> np.ndarray:
-    """(pairs, fields) uint16."""
+    """(pairs, fields) uint16, for records numbered by int32."""
     states = np.empty((len(left), len(rules.fields)), np.uint16)
-    for pair in range(len(left)):
-        compare_records(vocabulary, rules, left[pair], right[pair], states[pair])
+    fill_states(vocabulary, rules, left, right, states)
     return states
 
 
 @hot
-def compare_records(
-    vocabulary: Vocabulary, rules: Rules, left: int, right: int, states: np.ndarray
+def fill_states(
+    vocabulary: Vocabulary, rules: Rules, left: np.ndarray, right: np.ndarray, states: np.ndarray
 ) -> None:
-    a, b = vocabulary.codes[left], vocabulary.codes[right]
-    for field in range(len(rules.fields)):
-        level = _level(vocabulary, rules, field, a[field], b[field])
-        states[field] = _state(vocabulary, rules, field, level, a[field], b[field])
-    for field in range(len(rules.fields)):
-        if rules.fields[field]["swaps_with"] >= 0:
-            _notice_swap(vocabulary, rules, field, a, b, states)
+    codes, values, fields = vocabulary.codes, vocabulary.values, rules.fields
+    for pair in range(len(left)):
+        a, b, found = codes[left[pair]], codes[right[pair]], states[pair]
+        # Surnames come after given names, so that a swap can be looked for.
+        for turn in range(len(fields)):
+            field = fields[turn]["order"]
+            given, this, that = fields[field]["swapped_with"], a[field], b[field]
+            for crossed in (False, True):
+                state = _state(vocabulary, rules, field, this, that)
+                if crossed:
+                    _settle_swap(vocabulary, rules, given, field, state, a, b, found)
+                    break
+                found[field] = state
+                if given < 0 or _close(rules, field, state) or _close(rules, given, found[given]):
+                    break
+                # When both names cross, the state must not depend on which record came first.
+                if values[a[given]]["hash"] > values[b[given]]["hash"]:
+                    a, b = b, a
+                if not _crosses(values, a[given], b[field]):
+                    a, b = b, a
+                if not _crosses(values, a[given], b[field]):
+                    break
+                this, that = a[field], b[given]
 
 
 @inlined
-def _notice_swap(
-    vocabulary: Vocabulary,
-    rules: Rules,
-    given: int,
-    a: np.ndarray,
-    b: np.ndarray,
-    states: np.ndarray,
+def _close(rules: Rules, field: int, state: int) -> bool:
+    return state < (rules.fields[field]["weak"] << rules.fields[field]["keys"]) * RARITIES
+
+
+@inlined
+def _crosses(values: np.ndarray, given: int, surname: int) -> bool:
+    return values[given]["hash"] == values[surname]["hash"] != 0
+
+
+@pasted
+def _settle_swap(
+    vocabulary: Vocabulary, rules: Rules, given: int, surname: int, rest: int, a: np.ndarray, b: np.ndarray, states: np.ndarray
 ) -> None:
-    """When one record's given name is the other's surname, compare the two names left over."""
-    values, surname = vocabulary.values, rules.fields[given]["swaps_with"]
-    if _agrees(rules, given, states[given]) or _agrees(rules, surname, states[surname]):
-        return
-    if values[a[given]]["hash"] > values[b[given]]["hash"]:
-        a, b = b, a  # both names may have crossed, and records arrive in no order
-    if values[a[given]]["hash"] != values[b[surname]]["hash"] or values[a[given]]["hash"] == 0:
-        a, b = b, a
-    if values[a[given]]["hash"] != values[b[surname]]["hash"] or values[a[given]]["hash"] == 0:
-        return
-    swapped = rules.fields[given]["swapped"]
+    """a's given name is b's surname, and `rest` is the state of the two names left over.
+
+    If those disagree there is no swap: relatives share a surname, wherever it is written.
+    """
+    values, fields = vocabulary.values, rules.fields
     rarity = max(values[a[given]]["rarity"], values[b[surname]]["rarity"])
-    states[given] = (swapped << rules.fields[given]["keys"]) * RARITIES + rarity
-    level = _level(vocabulary, rules, surname, a[surname], b[given])
-    states[surname] = _state(vocabulary, rules, surname, level, a[surname], b[given])
+    if _close(rules, surname, rest):
+        states[given] = (fields[given]["swapped"] << fields[given]["keys"]) * RARITIES + rarity
+        states[surname] = rest
+    elif rest == fields[surname]["missing"]:
+        states[given] = fields[given]["missing"]
+        states[surname] = ((1 << fields[surname]["keys"]) - 1) * RARITIES + values[b[surname]]["rarity"]
 
 
-@inlined
-def _agrees(rules: Rules, field: int, state: int) -> bool:
-    return state < ((rules.fields[field]["levels"] - 1) << rules.fields[field]["keys"]) * RARITIES
-
-
-@inlined
-def _state(vocabulary: Vocabulary, rules: Rules, field: int, level: int, a: int, b: int) -> int:
-    if level < 0:
+@pasted
+def _state(vocabulary: Vocabulary, rules: Rules, field: int, code_a: int, code_b: int) -> int:
+    a, b = vocabulary.values[code_a], vocabulary.values[code_b]
+    if a["hash"] == 0 or b["hash"] == 0:
         return rules.fields[field]["missing"]
+    level = 0
+    if a["hash"] != b["hash"]:
+        # Some measures are not symmetric, and records arrive in no order.
+        low, high = (a, b) if a["hash"] < b["hash"] else (b, a)
+        level = _first_level(vocabulary, rules, field, low, high)
     outcome = level
     for slot in range(rules.fields[field]["keys"]):
-        key = vocabulary.derived_keys[a, slot]
-        outcome = 2 * outcome + (key != 0 and key == vocabulary.derived_keys[b, slot])
+        key = vocabulary.derived_keys[code_a, slot]
+        outcome = 2 * outcome + (key != 0 and key == vocabulary.derived_keys[code_b, slot])
     # Of two spellings the commoner is more likely the real one.
-    rarity = max(vocabulary.values[a]["rarity"], vocabulary.values[b]["rarity"])
+    rarity = max(a["rarity"], b["rarity"])
     return outcome * RARITIES + rarity * rules.levels[field, level]["has_rarity"]
 
 
-@inlined
-def _level(vocabulary: Vocabulary, rules: Rules, field: int, code_a: int, code_b: int) -> int:
-    """The first level that two values reach, or -1 if one is missing."""
-    a, b = vocabulary.values[code_a], vocabulary.values[code_b]
-    if a["hash"] == 0 or b["hash"] == 0:
-        return -1
-    if a["hash"] == b["hash"]:
-        return 0
-    near = may_be_near(
-        a["signature"] & b["signature"], a["need"] + b["need"], a["tags"] & b["tags"]
-    )
-    first, last = (
-        1 if near else rules.fields[field]["unscreened"],
-        rules.fields[field]["levels"] - 1,
-    )
-    if first == last:
-        return last
-    if a["hash"] > b["hash"]:
-        a, b = b, a  # some measures are not symmetric, and records arrive in no order
-    return _first_level(vocabulary, rules.levels[field], first, last, near, a, b)
-
-
-@hot
-def _first_level(
-    vocabulary: Vocabulary,
-    levels: np.ndarray,
-    first: int,
-    last: int,
-    near: bool,
-    a: np.void,
-    b: np.void,
-) -> int:
+@pasted
+def _first_level(vocabulary: Vocabulary, rules: Rules, field: int, a: np.void, b: np.void) -> int:
+    """The first level that two different values reach."""
+    shared, tags = a["signature"] & b["signature"], a["tags"] & b["tags"]
+    near = may_be_near(shared, a["need"] + b["need"], tags)
+    number, last = 1 if near else rules.fields[field]["unscreened"], rules.fields[field]["levels"] - 1
+    lacking = max(popcount(a["signature"]), popcount(b["signature"])) - popcount(shared)  # type: ignore
     similarity, known = 0.0, 0  # a ladder of bounds on one similarity computes it once
-    for number in range(first, last):
-        level = levels[number]
+    while number < last:
+        level, test = rules.levels[field, number], 0
         holds = near or not level["screened"]
-        for test in range(2):
+        holds &= lacking <= level["most_lacking"] and (tags != 0 or not level["needs_tags"])
+        while holds and test < 2 and level["measures"][test]:
             measure, bound = level["measures"][test], level["bounds"][test]
-            if not holds or measure == 0:
-                break
             if measure >= Measure.NICKNAME.value:
                 holds = _is(vocabulary, measure, a, b)
             elif measure >= Measure.LEVENSHTEIN.value:
@@ -179,17 +196,19 @@ def _first_level(
                 if measure != known:
                     similarity, known = _similarity(vocabulary, measure, a, b), measure
                 holds = similarity >= bound - 1e-9
+            test += 1
         if holds:
-            return number
-    return last
+            break
+        number += 1
+    return number
 
 
-@slicing
+@pasted
 def _span(array: np.ndarray, value: np.void) -> np.ndarray:
     return array[value["start"] : value["start"] + value["length"]]
 
 
-@inlined
+@pasted
 def _similarity(vocabulary: Vocabulary, measure: int, a: np.void, b: np.void) -> float:
     x, y, work = _span(vocabulary.characters, a), _span(vocabulary.characters, b), vocabulary.work
     if measure == Measure.JARO_WINKLER.value:
@@ -207,12 +226,23 @@ def _similarity(vocabulary: Vocabulary, measure: int, a: np.void, b: np.void) ->
         return census(x, y, work)
     if measure == Measure.BIGRAM.value:
         return bigram(x, y, work)
+    if measure == Measure.JACCARD.value:
+        return jaccard(x, y, work)
     if measure == Measure.STRING_SIM.value:
         return string_sim(x, y)
-    return jaccard(x, y, work)
+    return _sound_alike(vocabulary.characters, vocabulary.forms[a["forms"]], vocabulary.forms[b["forms"]])
 
 
 @inlined
+def _sound_alike(characters: np.ndarray, a: np.ndarray, b: np.ndarray) -> float:
+    """`a` and `b` bound each phonetic form of a value among the characters."""
+    total = 0.0
+    for form, weight in enumerate(FORM_WEIGHTS):
+        total += weight * string_sim(characters[a[form] : a[form + 1]], characters[b[form] : b[form + 1]])
+    return total
+
+
+@pasted
 def _distance(vocabulary: Vocabulary, measure: int, bound: float, a: np.void, b: np.void) -> float:
     if measure <= Measure.DAMERAU.value:
         x, y = _span(vocabulary.characters, a), _span(vocabulary.characters, b)
@@ -228,7 +258,7 @@ def _distance(vocabulary: Vocabulary, measure: int, bound: float, a: np.void, b:
     return kilometres(a["number"], a["longitude"], b["number"], b["longitude"])
 
 
-@inlined
+@pasted
 def _is(vocabulary: Vocabulary, measure: int, a: np.void, b: np.void) -> bool:
     x, y = _span(vocabulary.characters, a), _span(vocabulary.characters, b)
     if measure == Measure.NICKNAME.value:

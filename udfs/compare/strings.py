@@ -5,7 +5,7 @@ Nothing here allocates: `work` is int32 scratch space of at least `work_size(lon
 
 import numpy as np
 
-from udfs.jit import hot, inlined
+from udfs.jit import hot, inlined, pasted
 
 _LOOKALIKES = (
     "AE AI AO AU BV EI EO EU IO IU OU IY EY CG EF WU WV XK "
@@ -50,13 +50,13 @@ def _pair_characters(a: np.ndarray, b: np.ndarray, work: np.ndarray) -> tuple[in
     return common, out_of_order // 2
 
 
-@inlined
+@pasted
 def jaro(a: np.ndarray, b: np.ndarray, work: np.ndarray) -> float:
     common, swaps = _pair_characters(a, b, work)
     return (common / len(a) + common / len(b) + (common - swaps) / common) / 3 if common else 0.0
 
 
-@inlined
+@pasted
 def jaro_winkler(a: np.ndarray, b: np.ndarray, work: np.ndarray) -> float:
     score = jaro(a, b, work)
     return score + 0.1 * min(4, common_prefix(a, b)) * (1 - score) if score > 0.7 else score
@@ -83,7 +83,7 @@ def census(a: np.ndarray, b: np.ndarray, work: np.ndarray) -> float:
     return score
 
 
-@inlined
+@pasted
 def _pair_lookalikes(a: np.ndarray, b: np.ndarray, work: np.ndarray) -> int:
     found = 0
     for i in range(len(a)):
@@ -119,24 +119,34 @@ def bigram(a: np.ndarray, b: np.ndarray, work: np.ndarray) -> float:
     return shared / np.sqrt((len(a) - 1) * (len(b) - 1))
 
 
+@pasted
+def _differing(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Both strings without their common prefix and suffix."""
+    start, end_a, end_b = common_prefix(a, b), len(a), len(b)
+    while min(end_a, end_b) > start and a[end_a - 1] == b[end_b - 1]:
+        end_a, end_b = end_a - 1, end_b - 1
+    return a[start:end_a], b[start:end_b]
+
+
+@inlined
+def within_one_edit(a: np.ndarray, b: np.ndarray, swaps: bool) -> bool:
+    x, y = _differing(a, b)
+    swapped = swaps and len(x) == len(y) == 2 and x[0] == y[1] and x[1] == y[0]
+    return max(len(x), len(y)) <= 1 or swapped
+
+
 @hot
 def edit_distance(a: np.ndarray, b: np.ndarray, limit: int, swaps: bool, work: np.ndarray) -> int:
     """Levenshtein distance, or with `swaps` unrestricted Damerau; limit + 1 if it is larger."""
     if abs(len(a) - len(b)) > limit:
         return limit + 1
-    start, end_a, end_b = common_prefix(a, b), len(a), len(b)
-    while min(end_a, end_b) > start and a[end_a - 1] == b[end_b - 1]:
-        end_a, end_b = end_a - 1, end_b - 1
-    a, b = a[start:end_a], b[start:end_b]
-    if min(len(a), len(b)) == 0 or len(a) == len(b) == 1:
-        return min(max(len(a), len(b)), limit + 1)
-    if swaps and len(a) == len(b) == 2 and a[0] == b[1] and a[1] == b[0]:
-        return 1
-    # What is left differs at both ends, so it takes two edits or more.
-    return limit + 1 if limit < 2 else _edit_rows(a, b, limit, swaps, work)
+    x, y = _differing(a, b)
+    if within_one_edit(x, y, swaps):
+        return 1 if len(x) + len(y) else 0
+    return limit + 1 if limit < 2 else _edit_rows(x, y, limit, swaps, work)
 
 
-@inlined
+@pasted
 def _edit_rows(a: np.ndarray, b: np.ndarray, limit: int, swaps: bool, work: np.ndarray) -> int:
     """The edit matrix two rows at a time (Zhao and Sahni's linear-space form)."""
     width, huge = len(b) + 1, len(a) + len(b)

@@ -9,12 +9,13 @@ import pyarrow.compute as pc
 
 from udfs.block.keys import derived_hashes
 from udfs.compare.frequencies import Frequencies
-from udfs.compare.levels import MAX_DERIVED_KEYS, Comparison, Measure
+from udfs.compare.levels import LANGUAGES, MAX_DERIVED_KEYS, Comparison, Measure
 from udfs.compare.nicknames import nickname_table
 from udfs.compare.signatures import sign
 from udfs.compare.strings import work_size
 from udfs.hashing import hash_strings
 from udfs.records import Column, Records
+from udfs.spelling.phonetic import FORM_WEIGHTS, phonetic_forms
 
 # One cache line a value, since the kernel visits values in no order.
 VALUE = np.dtype(
@@ -27,8 +28,9 @@ VALUE = np.dtype(
         ("start", np.int64),  # in `characters`
         ("length", np.int32),
         ("need", np.float32),
-        ("nickname", np.int32),
-        ("rarity", np.int32),
+        ("forms", np.int32),
+        ("nickname", np.int16),
+        ("rarity", np.int16),
     ]
 )
 
@@ -49,6 +51,7 @@ class Vocabulary(NamedTuple):
     derived_keys: np.ndarray  # (values, MAX_DERIVED_KEYS) hashes
     characters: np.ndarray  # code points
     word_weights: np.ndarray  # beside `characters`
+    forms: np.ndarray  # (values with phonetic forms, forms + 1) bounds in `characters`
     nicknames: np.ndarray
     work: np.ndarray
 
@@ -77,9 +80,24 @@ def build_vocabulary(records: Records, fields: Fields) -> Vocabulary:
             )
             word_weights[starts] = weights
 
+    characters, forms = _add_phonetic_forms(texts, values, characters, ends, fields.comparisons)
     work = np.empty(work_size(int(lengths.max(initial=0))), np.int32)
     related = nickname_table().related
-    return Vocabulary(codes, values, derived_keys, characters, word_weights, related, work)
+    return Vocabulary(codes, values, derived_keys, characters, word_weights, forms, related, work)
+
+
+def _add_phonetic_forms(
+    texts: pa.Array, values: np.ndarray, characters: np.ndarray, ends: np.ndarray, comparisons: tuple[Comparison, ...]
+) -> tuple[np.ndarray, np.ndarray]:
+    forms: list[str] = []
+    for comparison, start, end in zip(comparisons, ends, ends[1:], strict=False):
+        for language in (name for measure, name in LANGUAGES.items() if comparison.uses(measure)):
+            values["forms"][start:end] = len(forms) // len(FORM_WEIGHTS) + np.arange(end - start)
+            forms += [form for text in texts[start:end].to_pylist() for form in phonetic_forms(text, language)]
+    added, lengths = code_points(pa.array(forms, pa.string()))
+    bounds = np.cumsum([len(characters), *lengths])
+    firsts = np.arange(0, len(forms), len(FORM_WEIGHTS))[:, None]
+    return np.append(characters, added), bounds[firsts + np.arange(len(FORM_WEIGHTS) + 1)]
 
 
 def code_points(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from udfs.compare.strings import common_prefix, edit_distance
-from udfs.jit import hot, inlined, slicing
+from udfs.compare.strings import common_prefix, within_one_edit
+from udfs.jit import hot, inlined, pasted
 
 SPACE = 32
 SHORTEST_FUZZY_WORD = 5  # in a shorter word, one edit usually makes another word
 SHORTEST_SHARED_WORD = 3
 
 
-@slicing
+@pasted
 def word_at(text: np.ndarray, start: int) -> np.ndarray:
     end = start
     while end < len(text) and text[end] != SPACE:
@@ -23,36 +23,35 @@ def _same(a: np.ndarray, b: np.ndarray) -> bool:
     return len(a) == len(b) and common_prefix(a, b) == len(a)
 
 
-@hot
-def _claim(
-    word: np.ndarray, text: np.ndarray, rule: int, used: np.ndarray, work: np.ndarray
-) -> int:
+@pasted
+def _claim(word: np.ndarray, text: np.ndarray, rule: np.int64, used: np.ndarray) -> int:
     """Mark the first unused word of `text` that goes with `word`; return its start, or -1."""
     start = 0
     while start < len(text):
         other = word_at(text, start)
-        if not used[start] and _go_together(word, other, rule, work):
+        if not used[start] and _go_together(word, other, rule):
             used[start] = 1
             return start
         start += len(other) + 1
     return -1
 
 
-EQUAL, OR_INITIAL, OR_TYPO = 0, 1, 2
+# Not Python integers, for each of which Numba would compile `align` anew.
+EQUAL, OR_INITIAL, OR_TYPO = np.arange(3)
 
 
 @inlined
-def _go_together(a: np.ndarray, b: np.ndarray, rule: int, work: np.ndarray) -> bool:
+def _go_together(a: np.ndarray, b: np.ndarray, rule: np.int64) -> bool:
     shorter = min(len(a), len(b))
     if rule == OR_INITIAL and shorter == 1:
         return a[0] == b[0]
     if rule == OR_TYPO and shorter >= SHORTEST_FUZZY_WORD and a[0] > 57:  # numbers must be equal
-        return edit_distance(a, b, 1, True, work) <= 1
+        return within_one_edit(a, b, True)
     return _same(a, b)
 
 
 @hot
-def align(a: np.ndarray, b: np.ndarray, rule: int, work: np.ndarray) -> tuple[int, int, int, int]:
+def align(a: np.ndarray, b: np.ndarray, rule: np.int64, work: np.ndarray) -> tuple[int, int, int, int]:
     """Pair words one to one: (pairs, words of a, words of b, longest paired word).
 
     Afterwards `work` holds, at the start of each word of a, where its partner starts in b, or -1.
@@ -65,32 +64,32 @@ def align(a: np.ndarray, b: np.ndarray, rule: int, work: np.ndarray) -> tuple[in
     start = paired = words_a = longest = 0
     while start < len(a):
         word = word_at(a, start)
-        partners[start] = _claim(word, b, rule, used, work)  # one edit needs no scratch space
+        partners[start] = _claim(word, b, rule, used)
         if partners[start] >= 0:
             paired, longest = paired + 1, max(longest, len(word))
         start, words_a = start + len(word) + 1, words_a + 1
     return paired, words_a, words_b, longest
 
 
-@inlined
+@pasted
 def jaccard(a: np.ndarray, b: np.ndarray, work: np.ndarray) -> float:
     paired, words_a, words_b, _ = align(a, b, EQUAL, work)
     return paired / (words_a + words_b - paired)
 
 
-@inlined
+@pasted
 def abbreviates(a: np.ndarray, b: np.ndarray, work: np.ndarray) -> bool:
     """Every word of one value is a word of the other, or its initial."""
     paired, words_a, words_b, _ = align(a, b, OR_INITIAL, work)
     return paired == min(words_a, words_b)
 
 
-@inlined
+@pasted
 def share_word(a: np.ndarray, b: np.ndarray, work: np.ndarray) -> bool:
     return align(a, b, EQUAL, work)[3] >= SHORTEST_SHARED_WORD
 
 
-@hot
+@pasted
 def token_cosine(
     a: np.ndarray, b: np.ndarray, weights_a: np.ndarray, weights_b: np.ndarray, work: np.ndarray
 ) -> float:

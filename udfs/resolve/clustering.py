@@ -13,12 +13,13 @@ from udfs.resolve.clusters import (
     Standards,
     cluster_weights,
     grow,
-    review,
     singletons,
+    size_weight,
 )
 from udfs.resolve.decisions import LINK, Decided, Edges, Rule, probability
 from udfs.resolve.evidence import Judge
 from udfs.resolve.graph import components
+from udfs.resolve.review import review
 
 
 class Clustering(NamedTuple):
@@ -59,17 +60,7 @@ def cluster(
     for ends in (edges.left, edges.right):
         settled[ends[fixed]] = True
         np.minimum.at(sureness, ends[fixed], probability(decided.log_odds[fixed]))
-    records = np.concatenate([proposals.left, proposals.right])
-    rows = np.flatnonzero(~settled[records])
-    rows = rows[np.argsort(records[rows], kind="stable")]
-    neighbours, scopes = (
-        np.append(proposals.right, proposals.left)[rows],
-        np.tile(proposals.scopes, 2)[rows],
-    )
-    choices, sure, elsewhere = review(
-        judge, standards, clusters, records[rows].astype(np.int32), neighbours, scopes
-    )
-    labels = _relabel(clusters.labels, choices)
+    labels, sure, elsewhere = review(judge, standards, proposals, clusters, settled)
 
     sizes = np.bincount(labels, minlength=len(labels))[labels]
     share = _counted_share(edges, decided, rule)
@@ -78,16 +69,6 @@ def cluster(
     missed = probability(decided.log_odds[lost & rule.scopes.counted[rule.scope_of(edges)]]).sum()
     missed += share * _split_pairs(judge, standards, proposals, clusters, elsewhere)
     return Clustering(labels, false, missed)
-
-
-def _relabel(labels: np.ndarray, choices: np.ndarray) -> np.ndarray:
-    """Move each record to its chosen cluster, if anyone stays there, or else leave it alone."""
-    records = np.arange(len(labels))
-    inhabited = np.bincount(labels[choices == labels], minlength=len(labels)) > 0
-    chosen = np.where((choices >= 0) & inhabited[choices], choices, len(labels) + records)
-    first = np.full(2 * len(labels), len(labels))
-    np.minimum.at(first, chosen, records)
-    return first[chosen]
 
 
 def _pairwise_errors(
@@ -129,9 +110,8 @@ def _split_pairs(
     rows = np.flatnonzero((a != b) & (np.minimum(sizes[a], sizes[b]) > 1))
     rows = rows[np.unique(a[rows] * len(sizes) + b[rows], return_index=True)[1]]
     a, b, scopes = a[rows], b[rows], proposals.scopes[rows]
-    chance = probability(
-        cluster_weights(judge, clusters, a, b, scopes) + standards.prior_weights[scopes]
-    )
+    weights = cluster_weights(judge, clusters, clusters, a, b, scopes) + size_weight(sizes[a], sizes[b])
+    chance = probability(weights + standards.prior_weights[scopes])
     chance *= clusters.unique_sources[a] & clusters.unique_sources[b] == 0
     # Two lone records each count the pair between them.
     lone = sizes[clusters.labels] == 1

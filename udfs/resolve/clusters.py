@@ -1,10 +1,10 @@
-"""Growing clusters along the strongest pairs, and then checking each record's place."""
+"""Growing clusters along the strongest pairs."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from udfs.jit import compiled, inlined, slicing
+from udfs.jit import compiled, inlined, pasted
 from udfs.resolve.evidence import Judge, group_weight
 from udfs.resolve.graph import find
 
@@ -45,31 +45,27 @@ def singletons(unique_sources: np.ndarray) -> Clusters:
     return Clusters(records, np.ones_like(records), unique_sources.copy(), delegates)
 
 
-@slicing
+@pasted
 def _delegates(clusters: Clusters, label: int) -> np.ndarray:
     return clusters.delegates[label, : min(clusters.sizes[label], DELEGATES)]
 
 
-@inlined
-def _size_weight(size_a: int, size_b: int) -> float:
+@pasted
+def size_weight(size_a: int, size_b: int) -> float:
     """A larger cluster has more records that the other could be a copy of."""
-    return np.log2(min(size_a, DELEGATES) * min(size_b, DELEGATES))
+    return np.log2(np.minimum(size_a, DELEGATES) * np.minimum(size_b, DELEGATES))
 
 
 @compiled
 def cluster_weights(
-    judge: Judge, clusters: Clusters, left: np.ndarray, right: np.ndarray, scopes: np.ndarray
+    judge: Judge, these: Clusters, those: Clusters, left: np.ndarray, right: np.ndarray, scopes: np.ndarray
 ) -> np.ndarray:
+    """The weight between each two clusters, without the records that they have in common."""
     weights = np.empty(len(left))
     for pair in range(len(left)):
-        weights[pair] = _between(judge, clusters, left[pair], right[pair], scopes[pair])
+        a, b = _delegates(these, left[pair]), _delegates(those, right[pair])
+        weights[pair] = group_weight(judge, scopes[pair], a, b)
     return weights
-
-
-@inlined
-def _between(judge: Judge, clusters: Clusters, a: int, b: int, scope: int) -> float:
-    weight = group_weight(judge, np.int64(scope), _delegates(clusters, a), _delegates(clusters, b))
-    return weight + _size_weight(clusters.sizes[a], clusters.sizes[b])
 
 
 @compiled
@@ -89,7 +85,8 @@ def grow(judge: Judge, standards: Standards, proposals: Proposals, clusters: Clu
             if kind != TAKE and total > 2:
                 if (a, b) in refused and refused[a, b] == total:
                     continue
-                if _between(judge, clusters, a, b, scope) < standards.link_weights[scope]:
+                weight = group_weight(judge, scope, _delegates(clusters, a), _delegates(clusters, b))
+                if weight + size_weight(sizes[a], sizes[b]) < standards.link_weights[scope]:
                     refused[a, b] = total
                     continue
             _merge(clusters, a, b)
@@ -114,54 +111,3 @@ def _merge(clusters: Clusters, a: int, b: int) -> None:
     clusters.labels[b] = a
     clusters.sizes[a] += clusters.sizes[b]
     clusters.unique_sources[a] |= clusters.unique_sources[b]
-
-
-@compiled
-def review(
-    judge: Judge,
-    standards: Standards,
-    clusters: Clusters,
-    records: np.ndarray,
-    neighbours: np.ndarray,
-    scopes: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Weigh each record against its own cluster and its neighbours'. The rows are by record.
-
-    Returns for each record its likeliest cluster (-1 if none is likely enough, or two tie), the
-    probability of that one, and the expected records of its entity in the other clusters.
-    """
-    count = len(clusters.labels)
-    choices, sureness, elsewhere = clusters.labels.copy(), np.ones(count), np.zeros(count)
-    seen, others, row = np.full(count, -1), np.empty(DELEGATES, np.int32), 0
-    while row < len(records):
-        record, own = records[row], clusters.labels[records[row]]
-        best, best_odds, best_size, rest, rest_size, second, passes = (
-            -1,
-            0.0,
-            0,
-            1.0,
-            0.0,
-            0.0,
-            False,
-        )
-        while row < len(records) and records[row] == record:
-            label, scope = clusters.labels[neighbours[row]], np.int64(scopes[row])
-            row += 1
-            if seen[label] == record:
-                continue
-            seen[label], size, found = record, clusters.sizes[label] - (label == own), 0
-            for delegate in _delegates(clusters, label):
-                others[found], found = delegate, found + (delegate != record)
-            weight = group_weight(judge, scope, records[row - 1 : row], others[:found])
-            weight += _size_weight(1, size)
-            odds = np.exp2(min(weight + standards.prior_weights[scope], 900.0))
-            if odds > best_odds:
-                odds, best_odds, size, best_size = best_odds, odds, best_size, size
-                best, passes = label, weight >= standards.link_weights[scope]
-            rest, rest_size, second = rest + odds, rest_size + odds * size, max(second, odds)
-        placed = passes and best_odds >= standards.margin * second
-        choices[record], sureness[record] = best if placed else -1, best_odds / (best_odds + rest)
-        elsewhere[record] = (rest_size + (0 if placed else best_odds * best_size)) / (
-            best_odds + rest
-        )
-    return choices, sureness, elsewhere

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from udfs.compare.states import Rules, compare_records
+from udfs.compare.states import Rules, fill_states
 from udfs.compare.vocabulary import Vocabulary
 from udfs.compare.weights import Weights, field_log, mixture_weight
 from udfs.jit import hot
@@ -19,7 +19,7 @@ class Judge(NamedTuple):
     rules: Rules
     weights: Weights
     # Scratch space.
-    states: np.ndarray  # (fields,)
+    states: np.ndarray  # (1, fields)
     sums: np.ndarray  # (classes, fields)
     observed: np.ndarray  # (fields,)
     logs: np.ndarray  # (classes,)
@@ -28,7 +28,7 @@ class Judge(NamedTuple):
 def make_judge(vocabulary: Vocabulary, rules: Rules, weights: Weights) -> Judge:
     classes, fields = weights.starts.shape
     scratch = np.empty((classes, fields)), np.empty(fields), np.empty(classes)
-    return Judge(vocabulary, rules, weights, np.empty(fields, np.uint16), *scratch)
+    return Judge(vocabulary, rules, weights, np.empty((1, fields), np.uint16), *scratch)
 
 
 @hot
@@ -39,13 +39,16 @@ def group_weight(judge: Judge, scope: int, these: np.ndarray, those: np.ndarray)
         judge.observed[field] = 0
         for cls in range(classes):
             judge.sums[cls, field] = 0
-    for this in these:
-        for that in those:
-            compare_records(judge.vocabulary, judge.rules, this, that, judge.states)
+    states = judge.states[0]
+    for i in range(len(these)):
+        for j in range(len(those)):
+            if these[i] == those[j]:
+                continue  # a record is being weighed against its own cluster
+            fill_states(judge.vocabulary, judge.rules, these[i : i + 1], those[j : j + 1], judge.states)
             for field in range(fields):
-                judge.observed[field] += judge.states[field] != judge.rules.fields[field]["missing"]
+                judge.observed[field] += states[field] != judge.rules.fields[field]["missing"]
                 for cls in range(classes):
-                    judge.sums[cls, field] += field_log(judge.weights, cls, field, judge.states)
+                    judge.sums[cls, field] += field_log(judge.weights, cls, field, states)
     for cls in range(classes):
         judge.logs[cls] = 0
         for field in range(fields):
