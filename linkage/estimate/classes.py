@@ -31,6 +31,7 @@ JUNIORS, TWINS = 0.05, 0.3  # ...and relatives this much more: on a name, and on
 MOST_UNLIKE = 0.1  # disagreement on what makes a household, or namesakes
 CARELESS_LIFT = 3.0  # the most that one error in a match raises the chance of another
 MOVERS = 0.1
+LARGEST_FAMILY = 3
 
 
 class Part(Enum):
@@ -41,6 +42,22 @@ class Part(Enum):
     SHARED_HOME = "shared home"
     NAMESAKES = "namesakes"
     RESIDENTS = "residents"
+
+
+class Families:
+    """Sets of fields that depend on each other in a class. Imputation tabulates each set whole."""
+
+    def __init__(self) -> None:
+        self._members: dict[tuple[Part, int], list[int]] = {}
+
+    def open_to(self, part: Part, fields: list[int]) -> list[int]:
+        return [f for f in fields if len(self._members.get((part, f), [f])) < LARGEST_FAMILY]
+
+    def join(self, part: Part, field: int, parents: list[int]) -> tuple[int, ...]:
+        for parent in parents:
+            self._members[part, field] = self._members.setdefault((part, parent), [parent])
+            self._members[part, field].append(field)
+        return tuple(parents)
 
 
 @dataclass(frozen=True)
@@ -64,7 +81,11 @@ class Blueprint:
             if Role.FAMILY in roles.values():
                 layouts.append(("residents", False, Part.RESIDENTS, Part.RESIDENTS))
         names = [field for field in roles if evidence.margins[field].is_name]
-        if latent and len(names) > 1 and any(roles[f] == Role.PERSONAL for f in rest if f not in names):
+        if (
+            latent
+            and len(names) > 1
+            and any(roles[f] == Role.PERSONAL for f in rest if f not in names)
+        ):
             layouts.append(("namesakes", False, Part.NAMESAKES, Part.NAMESAKES))
         used = [
             [*((own, f) for f in rest), *((home, f) for f in address)] for *_, own, home in layouts
@@ -86,9 +107,11 @@ class Blueprint:
         return Mixture(tuple(self._factors(chance, parents, agreement)), self.classes, sizes)
 
     def _factors(self, chance: Chance, parents: Parents, agreement: float) -> Iterator[Factor]:
+        families = Families()
         for part, field in self.slots:
             comparison, margins = self.evidence.comparisons[field], self.evidence.margins[field]
-            margin, inside = chance.margins[field], ()
+            margin = chance.margins[field]
+            inside: tuple[int, ...] = ()
             first = prior = match = usual_match(comparison, margin, 0.8)[None]
             strength = MATCH_PRIOR
             if part in (Part.PERSON, Part.HOME):
@@ -98,11 +121,14 @@ class Blueprint:
                 caps = _agreeing_caps(comparison, margin, MOST_UNLIKE)
             else:
                 # The rest are near to chance, so they depend on what chance depends on.
-                inside = tuple(p for p in parents.get(field, ()) if (part, p) in self.slots)[:1]
+                own = [p for p in parents.get(field, ()) if (part, p) in self.slots]
+                inside = families.join(part, field, families.open_to(part, own)[:1])
                 usual = chance.outcomes(field, inside)
                 caps = self._differing_caps(part, field, usual, match)
                 # A little of every agreement lets EM find it; relatives mostly share a surname.
-                first = prior = usual + (match - usual) * (0.7 if (part, margins.role) == (Part.RELATIVES, Role.FAMILY) else 0.01)
+                first = prior = usual + (match - usual) * (
+                    0.7 if (part, margins.role) == (Part.RELATIVES, Role.FAMILY) else 0.01
+                )
                 strength = CHANCE_PRIOR if part == Part.NEW_HOME else MATCH_PRIOR
             bare = Factor(field, inside, capped_shares(first, caps), np.empty(0))
             rarities = chance.rarities_of(bare, np.zeros((*first.shape, RARITIES)))
@@ -115,13 +141,17 @@ class Blueprint:
             return margins.is_name
         return part in (Part.SHARED_HOME, Part.RESIDENTS) and margins.role == Role.ADDRESS
 
-    def _differing_caps(self, part: Part, field: int, usual: np.ndarray, match: np.ndarray) -> np.ndarray:
+    def _differing_caps(
+        self, part: Part, field: int, usual: np.ndarray, match: np.ndarray
+    ) -> np.ndarray:
         """What keeps a class of non-matches from taking over the matches."""
         comparison, margins = self.evidence.comparisons[field], self.evidence.margins[field]
         if part in (Part.NAMESAKES, Part.RESIDENTS) and margins.role != Role.OTHER:
             beyond = 0.0
         elif part == Part.RELATIVES and margins.role == Role.PERSONAL:
-            named = any(m.is_name and m.role == Role.PERSONAL and not m.idle for m in self.evidence.margins)
+            named = any(
+                m.is_name and m.role == Role.PERSONAL and not m.idle for m in self.evidence.margins
+            )
             beyond = TWINS if named and comparison.reading != "text" else JUNIORS
         elif part == Part.RELATIVES and margins.role == Role.FAMILY:
             return np.where(comparison.outcome_groups[:-1] == Group.FAR, 0.5, 1)

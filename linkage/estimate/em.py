@@ -79,6 +79,7 @@ class _Design:
             _indicator(np.column_stack([cells[f] for f in cls.factors]), self.ends[-1])
             for cls in mixture.classes
         ]
+        self.transposes = [matrix.T for matrix in self.matrices]
 
     def logs(self, factors: tuple[Factor, ...]) -> np.ndarray:
         """(classes, patterns) log likelihoods."""
@@ -90,7 +91,7 @@ class _Design:
 
     def tally(self, counts: np.ndarray) -> list[np.ndarray]:
         """From (classes, patterns) counts to each factor's (rows, outcomes)."""
-        return self._tables(sum(row @ m for row, m in zip(counts, self.matrices, strict=True)))
+        return self._tables(sum(m @ row for row, m in zip(counts, self.transposes, strict=True)))
 
     def _tables(self, flat: np.ndarray) -> list[np.ndarray]:
         parts = zip(self.ends, self.ends[1:], self.shapes, strict=False)

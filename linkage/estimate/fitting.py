@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from linkage.estimate.chance import LEAST_DEVIANCE, Chance, Parents
-from linkage.estimate.classes import Blueprint, Part, with_parents
+from linkage.estimate.classes import Blueprint, Families, Part, with_parents
 from linkage.estimate.em import Fit, Problem, maximise
 from linkage.estimate.evidence import Evidence
 from linkage.estimate.mixture import Factor, Mixture, posterior
@@ -17,10 +17,10 @@ from udfs.compare.levels import Group
 
 STARTS = (0.8, 0.95, 0.55)  # share of fields on which matches are first taken to agree
 ROUNDS = 4
+SHORT_RUN = 6  # iterations, in every run of EM but the last
 NEGLIGIBLE = 0.003  # sampled pairs
 TOLERANCE, TOLERANCE_A_PATTERN = 0.05, 2e-5  # log likelihood of the sample
 SIZE_PRIOR = 0.2  # pairs
-LARGEST_FAMILY = 3  # fields that depend on each other among matches
 
 
 class Settings(NamedTuple):
@@ -60,7 +60,7 @@ class Fitter:
         matches = mixture.sizes[:, mixture.is_match].sum(axis=1)
         starts = [self._start(chance, parents, matches, agreement) for agreement in STARTS]
         problem = self._problem(starts[-1], strangers)
-        tries = [self._maximise(start, problem, 12) for start in starts]
+        tries = [self._maximise(start, problem, SHORT_RUN) for start in starts]
         fit = max(tries, key=lambda tried: tried.objectives[-1])
         iterations = len(fit.objectives)
         for round_ in range(ROUNDS):
@@ -72,7 +72,7 @@ class Fitter:
             mixture = self._with_dependence(fit.mixture, shares) if round_ == 1 else fit.mixture
             mixture = self._with_rarities(mixture, shares, chance)
             strangers = self._strangers(chance, parents, mixture)
-            most = self.settings.iterations if round_ == ROUNDS - 1 else 12
+            most = self.settings.iterations if round_ == ROUNDS - 1 else SHORT_RUN
             fit = self._maximise(mixture, self._problem(mixture, strangers), most)
             iterations += len(fit.objectives)
         drift = abs(_matches(fit.mixture) - before) / max(before, 100)
@@ -180,21 +180,18 @@ class Fitter:
     def _with_dependence(self, mixture: Mixture, shares: np.ndarray) -> Mixture:
         """Let errors among matches go together, where they are declared to or are seen to."""
         slots, factors = self.blueprint.slots, list(mixture.factors)
-        family = {slot: [slot] for slot in slots}
+        families = Families()
         for number, tallies in enumerate(self._tallies(mixture, shares)):
             (part, field), factor = slots[number], factors[number]
             if part not in (Part.PERSON, Part.HOME, Part.SHARED_HOME) or factor.prior is None:
                 continue
             parents = self.settings.declared.get(field, ())
             if self.settings.latent and not parents:
-                among = [
-                    f for p, f in slots[:number] if p == part and len(family[p, f]) < LARGEST_FAMILY
-                ]
+                among = families.open_to(part, [f for p, f in slots[:number] if p == part])
                 seen = tallies.outcomes(field, ()).sum(axis=0) + 1e-9
                 deviance, parent = tallies.best_parent(field, (), seen / seen.sum(), among)
                 if deviance >= LEAST_DEVIANCE:
-                    parents, family[part, field] = (parent,), family[part, parent]
-                    family[part, parent].append((part, field))
+                    parents = families.join(part, field, [parent])
             if parents:
                 comparison = self.evidence.comparisons[field]
                 factors[number] = with_parents(

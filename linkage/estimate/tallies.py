@@ -72,7 +72,9 @@ class Tallies:
         low, high = (
             unseen * random + self.scales[1] * sure
             for random, sure in zip(
-                plausible(unblocked / self.scales[0]), plausible(blocked / self.scales[1]), strict=True
+                plausible(unblocked / self.scales[0]),
+                plausible(blocked / self.scales[1]),
+                strict=True,
             )
         )
         expected = np.maximum(expected, 1e-12)

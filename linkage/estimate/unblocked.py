@@ -7,7 +7,7 @@ parts agree). Each term is a product over the class's independent sets of fields
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
 
 import numpy as np
 
@@ -73,7 +73,7 @@ class Coverage:
             for member in family:
                 context = contexts[member].reshape(len(self.signs), -1, GROUPS)
                 joint = context @ self.to_groups[factors[member].field].T * cells[member]
-                lost[member] = np.maximum(np.tensordot(outside, joint, 1), 0)[:, :-1]
+                lost[member] = np.maximum(joint.T @ outside, 0).T[:, :-1]
         return float(np.clip(self.signs @ totals.prod(axis=0), 0, 1)), lost
 
     def _cells(self, factor: Factor) -> np.ndarray:
@@ -107,11 +107,20 @@ def _context(
     member: int, family: list[int], axes: tuple[tuple[int, ...], ...], tables: list[np.ndarray]
 ) -> np.ndarray:
     """The product of the family's other tables, summed over all but the member's own axes."""
-    ones = np.ones_like(tables[member])
     if len(family) == 1:
-        return ones
-    operands: list[object] = [ones, [..., *axes[member]]]
-    for other in family:
-        if other != member:
-            operands += [tables[other], [..., *axes[other]]]
-    return np.einsum(*operands, [..., *axes[member]], optimize=len(family) > 3)  # type: ignore
+        return np.ones_like(tables[member])
+    others = [other for other in family if other != member]
+    # Families are small, so their joint table is cheaper than planning a contraction.
+    fields = sorted({field for own in family for field in axes[own]})
+    joint = reduce(np.multiply, (_spread(tables[other], axes[other], fields) for other in others))
+    apart = tuple(1 + n for n, field in enumerate(fields) if field not in axes[member])
+    ranks = np.argsort(np.argsort(axes[member]))
+    context = joint.sum(axis=apart).transpose(0, *(1 + ranks))
+    return np.broadcast_to(context, tables[member].shape)
+
+
+def _spread(table: np.ndarray, own: tuple[int, ...], fields: list[int]) -> np.ndarray:
+    """A table with an axis for each of `fields`, after the terms."""
+    order = sorted(range(len(own)), key=own.__getitem__)
+    shape = [GROUPS if field in own else 1 for field in fields]
+    return table.transpose(0, *(1 + axis for axis in order)).reshape(len(table), *shape)

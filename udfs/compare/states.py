@@ -139,7 +139,14 @@ def _crosses(values: np.ndarray, given: int, surname: int) -> bool:
 
 @pasted
 def _settle_swap(
-    vocabulary: Vocabulary, rules: Rules, given: int, surname: int, rest: int, a: np.ndarray, b: np.ndarray, states: np.ndarray
+    vocabulary: Vocabulary,
+    rules: Rules,
+    given: int,
+    surname: int,
+    rest: int,
+    a: np.ndarray,
+    b: np.ndarray,
+    states: np.ndarray,
 ) -> None:
     """a's given name is b's surname, and `rest` is the state of the two names left over.
 
@@ -152,7 +159,9 @@ def _settle_swap(
         states[surname] = rest
     elif rest == fields[surname]["missing"]:
         states[given] = fields[given]["missing"]
-        states[surname] = ((1 << fields[surname]["keys"]) - 1) * RARITIES + values[b[surname]]["rarity"]
+        states[surname] = ((1 << fields[surname]["keys"]) - 1) * RARITIES + values[b[surname]][
+            "rarity"
+        ]
 
 
 @pasted
@@ -179,7 +188,10 @@ def _first_level(vocabulary: Vocabulary, rules: Rules, field: int, a: np.void, b
     """The first level that two different values reach."""
     shared, tags = a["signature"] & b["signature"], a["tags"] & b["tags"]
     near = may_be_near(shared, a["need"] + b["need"], tags)
-    number, last = 1 if near else rules.fields[field]["unscreened"], rules.fields[field]["levels"] - 1
+    number, last = (
+        1 if near else rules.fields[field]["unscreened"],
+        rules.fields[field]["levels"] - 1,
+    )
     lacking = max(popcount(a["signature"]), popcount(b["signature"])) - popcount(shared)  # type: ignore
     similarity, known = 0.0, 0  # a ladder of bounds on one similarity computes it once
     while number < last:
@@ -230,7 +242,9 @@ def _similarity(vocabulary: Vocabulary, measure: int, a: np.void, b: np.void) ->
         return jaccard(x, y, work)
     if measure == Measure.STRING_SIM.value:
         return string_sim(x, y)
-    return _sound_alike(vocabulary.characters, vocabulary.forms[a["forms"]], vocabulary.forms[b["forms"]])
+    return _sound_alike(
+        vocabulary.characters, vocabulary.forms[a["forms"]], vocabulary.forms[b["forms"]]
+    )
 
 
 @inlined
@@ -238,7 +252,9 @@ def _sound_alike(characters: np.ndarray, a: np.ndarray, b: np.ndarray) -> float:
     """`a` and `b` bound each phonetic form of a value among the characters."""
     total = 0.0
     for form, weight in enumerate(FORM_WEIGHTS):
-        total += weight * string_sim(characters[a[form] : a[form + 1]], characters[b[form] : b[form + 1]])
+        total += weight * string_sim(
+            characters[a[form] : a[form + 1]], characters[b[form] : b[form + 1]]
+        )
     return total
 
 

@@ -87,13 +87,21 @@ def build_vocabulary(records: Records, fields: Fields) -> Vocabulary:
 
 
 def _add_phonetic_forms(
-    texts: pa.Array, values: np.ndarray, characters: np.ndarray, ends: np.ndarray, comparisons: tuple[Comparison, ...]
+    texts: pa.Array,
+    values: np.ndarray,
+    characters: np.ndarray,
+    ends: np.ndarray,
+    comparisons: tuple[Comparison, ...],
 ) -> tuple[np.ndarray, np.ndarray]:
     forms: list[str] = []
     for comparison, start, end in zip(comparisons, ends, ends[1:], strict=False):
         for language in (name for measure, name in LANGUAGES.items() if comparison.uses(measure)):
             values["forms"][start:end] = len(forms) // len(FORM_WEIGHTS) + np.arange(end - start)
-            forms += [form for text in texts[start:end].to_pylist() for form in phonetic_forms(text, language)]
+            forms += [
+                form
+                for text in texts[start:end].to_pylist()
+                for form in phonetic_forms(text, language)
+            ]
     added, lengths = code_points(pa.array(forms, pa.string()))
     bounds = np.cumsum([len(characters), *lengths])
     firsts = np.arange(0, len(forms), len(FORM_WEIGHTS))[:, None]

@@ -51,7 +51,9 @@ def _go_together(a: np.ndarray, b: np.ndarray, rule: np.int64) -> bool:
 
 
 @hot
-def align(a: np.ndarray, b: np.ndarray, rule: np.int64, work: np.ndarray) -> tuple[int, int, int, int]:
+def align(
+    a: np.ndarray, b: np.ndarray, rule: np.int64, work: np.ndarray
+) -> tuple[int, int, int, int]:
     """Pair words one to one: (pairs, words of a, words of b, longest paired word).
 
     Afterwards `work` holds, at the start of each word of a, where its partner starts in b, or -1.

@@ -110,7 +110,9 @@ def _split_pairs(
     rows = np.flatnonzero((a != b) & (np.minimum(sizes[a], sizes[b]) > 1))
     rows = rows[np.unique(a[rows] * len(sizes) + b[rows], return_index=True)[1]]
     a, b, scopes = a[rows], b[rows], proposals.scopes[rows]
-    weights = cluster_weights(judge, clusters, clusters, a, b, scopes) + size_weight(sizes[a], sizes[b])
+    weights = cluster_weights(judge, clusters, clusters, a, b, scopes) + size_weight(
+        sizes[a], sizes[b]
+    )
     chance = probability(weights + standards.prior_weights[scopes])
     chance *= clusters.unique_sources[a] & clusters.unique_sources[b] == 0
     # Two lone records each count the pair between them.

@@ -58,7 +58,12 @@ def size_weight(size_a: int, size_b: int) -> float:
 
 @compiled
 def cluster_weights(
-    judge: Judge, these: Clusters, those: Clusters, left: np.ndarray, right: np.ndarray, scopes: np.ndarray
+    judge: Judge,
+    these: Clusters,
+    those: Clusters,
+    left: np.ndarray,
+    right: np.ndarray,
+    scopes: np.ndarray,
 ) -> np.ndarray:
     """The weight between each two clusters, without the records that they have in common."""
     weights = np.empty(len(left))
@@ -85,7 +90,9 @@ def grow(judge: Judge, standards: Standards, proposals: Proposals, clusters: Clu
             if kind != TAKE and total > 2:
                 if (a, b) in refused and refused[a, b] == total:
                     continue
-                weight = group_weight(judge, scope, _delegates(clusters, a), _delegates(clusters, b))
+                weight = group_weight(
+                    judge, scope, _delegates(clusters, a), _delegates(clusters, b)
+                )
                 if weight + size_weight(sizes[a], sizes[b]) < standards.link_weights[scope]:
                     refused[a, b] = total
                     continue

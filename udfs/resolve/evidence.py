@@ -44,7 +44,9 @@ def group_weight(judge: Judge, scope: int, these: np.ndarray, those: np.ndarray)
         for j in range(len(those)):
             if these[i] == those[j]:
                 continue  # a record is being weighed against its own cluster
-            fill_states(judge.vocabulary, judge.rules, these[i : i + 1], those[j : j + 1], judge.states)
+            fill_states(
+                judge.vocabulary, judge.rules, these[i : i + 1], those[j : j + 1], judge.states
+            )
             for field in range(fields):
                 judge.observed[field] += states[field] != judge.rules.fields[field]["missing"]
                 for cls in range(classes):

@@ -4,7 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from udfs.resolve.clusters import Clusters, Proposals, Standards, cluster_weights, singletons, size_weight
+from udfs.resolve.clusters import (
+    Clusters,
+    Proposals,
+    Standards,
+    cluster_weights,
+    singletons,
+    size_weight,
+)
 from udfs.resolve.evidence import Judge
 from udfs.resolve.rivals import LIMIT, best_rival
 
@@ -18,14 +25,20 @@ class Review(NamedTuple):
 
 
 def review(
-    judge: Judge, standards: Standards, proposals: Proposals, clusters: Clusters, settled: np.ndarray
+    judge: Judge,
+    standards: Standards,
+    proposals: Proposals,
+    clusters: Clusters,
+    settled: np.ndarray,
 ) -> Review:
     """A record that fits no cluster well enough, or two about equally, is left alone."""
     count, own = len(clusters.labels), clusters.labels
     records, labels, scopes = _options(proposals, own, settled)
     sizes = clusters.sizes[labels] - (labels == own[records])
     alone = singletons(clusters.unique_sources)
-    weights = cluster_weights(judge, alone, clusters, records, labels, scopes) + size_weight(1, sizes)
+    weights = cluster_weights(judge, alone, clusters, records, labels, scopes) + size_weight(
+        1, sizes
+    )
     log_odds = np.clip(weights + standards.prior_weights[scopes], -LIMIT, LIMIT)
     chances = np.exp2(log_odds) / (1 + np.bincount(records, np.exp2(log_odds), count)[records])
 
@@ -34,10 +47,14 @@ def review(
     choices, sureness = own.copy(), np.ones(count)
     choices[records] = -1
     choices[records[chosen]], sureness[records[chosen]] = labels[chosen], chances[chosen]
-    return Review(_relabel(own, choices), sureness, np.bincount(records, chances * sizes * ~chosen, count))
+    return Review(
+        _relabel(own, choices), sureness, np.bincount(records, chances * sizes * ~chosen, count)
+    )
 
 
-def _options(proposals: Proposals, labels: np.ndarray, settled: np.ndarray) -> tuple[np.ndarray, ...]:
+def _options(
+    proposals: Proposals, labels: np.ndarray, settled: np.ndarray
+) -> tuple[np.ndarray, ...]:
     """Each record that may move, with each cluster that holds a neighbour of it."""
     records = np.append(proposals.left, proposals.right)
     beside = labels[np.append(proposals.right, proposals.left)]
