@@ -10,7 +10,7 @@ from linkage.job.schema import MAX_PASSES
 from linkage.standardise.shards import Shards
 from udfs.block.keys import pass_keys
 
-PAIRS_A_RECORD, LEAST_PAIRS = 60, 5_000_000
+PAIRS_A_RECORD, LEAST_PAIRS = 30, 5_000_000
 HEADROOM = 0.8  # of max_pairs, which is a hard limit while the costs are estimates
 MOST_PASSES = 7  # each shuffles every record again, and doubles the terms of the blocking loss
 LEAST_GAIN = 2e-5  # the share of the matches that a pass must add

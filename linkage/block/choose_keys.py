@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from linkage.block.choose_matches import Matches
 from linkage.block.drawn import Drawn
 from linkage.job.expressions import DATE_FUNCTIONS, parse_key_part
+from linkage.job.field_types import Role
 from linkage.job.layout import Key, Layout
 from udfs.block.keys import KeyPart, pass_keys
 from udfs.compare.levels import MAX_DERIVED_KEYS, Derivation
@@ -19,6 +20,9 @@ from udfs.records import Column
 MOST_FIELDS = 16
 MOST_PARTS = 5
 MOST_OF_A_LENGTH = 400
+# Beyond this, derived keys stand alone. Chance pairs grow as the square of the records, so even
+# the slight dependence of a derived key on a whole field comes to mislead the model.
+MOST_RECORDS_TO_MIX = 100_000
 CHEAP = 0.03  # of the budget: a pass that costs less is not narrowed further
 
 
@@ -26,6 +30,7 @@ CHEAP = 0.03  # of the budget: a pass that costs less is not narrowed further
 class Part:
     text: str  # as in a job file
     key: KeyPart
+    role: Role
     hashes: np.ndarray  # (drawn records,)
     agrees: np.ndarray  # (matches,)
     chance: float  # of a pair agreeing
@@ -67,7 +72,9 @@ def key_parts(layout: Layout, drawn: Drawn, matches: Matches) -> list[Part]:
             if _reads_back(text, layout, (name, derivation)):
                 hashes = pass_keys(drawn.records, ((key,),))[0]
                 chance = drawn.pairs(hashes) / drawn.all_pairs
-                parts.append(Part(text, key, hashes, matches.agree(key), chance))
+                parts.append(
+                    Part(text, key, layout.roles[number], hashes, matches.agree(key), chance)
+                )
     return parts
 
 
@@ -76,6 +83,9 @@ def list_candidates(parts: list[Part], drawn: Drawn, budget: float) -> list[Cand
     sample, never multiplied out, as fields such as city and postcode depend on each other."""
     level = [Candidate((part,), part.chance * drawn.all_pairs) for part in parts]
     candidates = list(level)
+    if drawn.sizes.sum() > MOST_RECORDS_TO_MIX:
+        parts = [part for part in parts if part.key.derivation is None]
+        level = [candidate for candidate in level if candidate.parts[0].key.derivation is None]
     for _ in range(MOST_PARTS - 1):
         costly = [candidate for candidate in level if candidate.pairs > CHEAP * budget]
         narrowed = islice(_narrow(costly, parts, budget), MOST_OF_A_LENGTH)
@@ -90,18 +100,23 @@ def _narrow(costly: list[Candidate], parts: list[Part], budget: float) -> list[t
     for candidate in costly:
         finds = candidate.finds
         for part in parts:
-            if all(_combines(part.key, other.key) for other in candidate.parts):
-                combined = sorted((*candidate.parts, part), key=lambda p: (p.key.column, p.text))
+            if _go_together((*candidate.parts, part)):
+                combined = sorted((*candidate.parts, part), key=lambda p: p.key.column)
                 excess = max(1, candidate.pairs * part.chance / (0.2 * budget))
                 merit = np.count_nonzero(finds & part.agrees) / excess**0.1
                 promise[tuple(p.text for p in combined)] = merit, tuple(combined)
     return [combined for _, combined in sorted(promise.values(), key=lambda item: -item[0])]
 
 
-def _combines(a: KeyPart, b: KeyPart) -> bool:
-    """Two parts of one field go together only if they are different pieces of a date."""
-    functions = {part.derivation and part.derivation.function for part in (a, b)}
-    return a.column != b.column or len(functions & set(DATE_FUNCTIONS)) == 2
+def _go_together(parts: tuple[Part, ...]) -> bool:
+    """The model cannot see how a derived key depends on another, or on the rest of an address.
+    It would take the surplus of pairs that agree on both for matches."""
+    derived = [part for part in parts if part.key.derivation]
+    return (
+        len({part.key.column for part in parts}) == len(parts)
+        and len(derived) <= 1
+        and not any(part.role == Role.ADDRESS for part in derived)
+    )
 
 
 def _hashes(parts: tuple[Part, ...]) -> np.ndarray:
