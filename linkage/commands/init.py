@@ -3,11 +3,12 @@
 import os
 import re
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
 from linkage.errors import InputError
 from linkage.job.files import is_uri
 from linkage.job.schema import Source
-from linkage.prepare.glimpse import glimpse
+from linkage.prepare.glimpse import Glimpse, glimpse
 from linkage.prepare.job_text import job_text
 from linkage.prepare.propose import propose_fields
 from linkage.read import read_table
@@ -26,8 +27,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     if len(arguments.paths) > MAX_SOURCES:
         raise InputError(f"{len(arguments.paths)} files are given, and the limit is {MAX_SOURCES}.")
-    reading = {key: getattr(arguments, key) or None for key in ("format", "encoding", "separator")}
-    spark, sources, glimpses = start_session(), [], {}
+    settings = ("format", "encoding", "separator")
+    reading: dict[str, Any] = {key: getattr(arguments, key) or None for key in settings}
+    glimpses: dict[str, Glimpse] = {}
+    spark, sources = start_session(), []
     for path in arguments.paths:
         name = _source_name(path, list(glimpses))
         glimpses[name] = glimpse(read_table(spark, path, **reading), path)
