@@ -36,7 +36,8 @@ def write_rows(rows: int) -> None:
     for part, start in enumerate(range(0, rows, PART)):
         rng, own = np.random.default_rng(part), np.arange(min(PART, rows - start))
         x, region = rng.normal(size=(4, len(own))), rng.integers(20, size=len(own))
-        ids, rival = pa.array(own + start).cast(pa.string()), rng.permutation(own)
+        ids = pa.array(own + start).cast(pa.string())
+        rival = (own + rng.integers(1, len(own))) % len(own)
         doubtful = rng.random(len(own)) < 0.2
         partner = np.where(doubtful & (rng.random(len(own)) < 1 / 3), rival, own)
         y = 1 + 2 * x.sum(axis=0)[partner] + rng.normal(size=len(own))

@@ -16,7 +16,7 @@ from linkage.regress.estimates import estimate
 from linkage.regress.regression import between, candidate_rows
 from linkage.sample import generate
 from linkage.spark.session import start_session
-from udfs.regress.arrays import total
+from udfs.regress.arrays import side_by_side, total
 from udfs.regress.sums import HEADER, METHODS
 
 SLOPE = 2.0
@@ -40,9 +40,9 @@ def linked_entities(spark: SparkSession, arguments: Namespace, seed: int) -> np.
         for name, part in truth.groupby("source")
     )
     edges = between(result.pairs, y.source, x.source)
-    rows: np.ndarray = np.array(candidate_rows(edges, y, x, np.zeros(2)).collect())
+    rows = candidate_rows(edges, y, x, np.zeros(2)).collect()["candidates"]
     result.release()
-    return rows
+    return side_by_side(rows.columns)
 
 
 def simulate(rng: np.random.Generator, entities: np.ndarray, draws: int) -> Iterator[Regression]:

@@ -7,6 +7,7 @@ from linkage.edit import Rules, edit, implied_edits, impossible_values
 from linkage.errors import InputError
 from linkage.publish import publish, write_text
 from linkage.read import read_errors, read_table
+from linkage.spark.batches import unmeasured_batches
 from linkage.spark.session import start_session
 
 
@@ -41,6 +42,7 @@ def _edit_records(rules: Rules, arguments: Namespace) -> None:
     frame = read_table(spark, arguments.data)
     with (
         read_errors(),
+        unmeasured_batches(spark),
         publish(spark, arguments.output, ["records", "changes", "summary.json"]) as staging,
     ):
         edited = edit(

@@ -12,6 +12,7 @@ from linkage.disclosure.moments import Moments, Subdomain
 from linkage.errors import InputError
 from linkage.publish import publish, read_text, write_text
 from linkage.read import find_column, read_errors, read_table
+from linkage.spark.batches import unmeasured_batches
 from linkage.spark.session import start_session
 
 SHORTEST_SECRET = 16
@@ -40,6 +41,7 @@ def run(arguments: Namespace) -> None:
     frame = frame.drop(*(name for name in frame.columns if name not in released))
     with (
         read_errors(),
+        unmeasured_batches(spark),
         publish(spark, arguments.output, ["records", "masking.json", "moments.json"]) as staging,
     ):
         mask(frame, masking, secret=secret, where=where).write.parquet(f"{staging}/records")

@@ -17,6 +17,7 @@ from linkage.read import read_errors, read_table
 from linkage.regress import Regression, Variables, regress
 from linkage.regress.cycle import Round, relink
 from linkage.regress.regression import CANDIDATES
+from linkage.spark.batches import unmeasured_batches
 from linkage.spark.session import start_session
 
 ENTRIES = ["regression.json", "relinked"]
@@ -49,7 +50,8 @@ def run(arguments: Namespace) -> None:
     with read_errors(), staged as staging:
         if arguments.run:
             pairs = read_table(spark, f"{arguments.run}/pairs")
-            report = _show(regress(pairs, response, predictors, **options))
+            with unmeasured_batches(spark):
+                report = _show(regress(pairs, response, predictors, **options))
         else:
             rounds = relink(job, frames, response, predictors, rounds=arguments.relink, **options)
             report = _follow(rounds, f"{staging}/relinked")

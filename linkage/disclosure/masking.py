@@ -5,6 +5,7 @@ import math
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from pyspark.sql import Column, DataFrame
@@ -16,9 +17,12 @@ from linkage.errors import InputError
 from linkage.read import find_column
 from linkage.read.columns import quoted
 from linkage.regress.columns import as_number, number_columns
+from linkage.spark.post import Post, buckets_for, slots
 from udfs.disclosure.noise import Noise, square_root
+from udfs.regress.joins import send
 
 NOISE = 1 / 6
+BUCKET_CELLS = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -66,10 +70,12 @@ def mask(
     plain = frame.select(*kept).toDF(*(f"c{index}" for index in range(len(kept))))
     # The digest orders the output. Unsalted, a row's place would confirm a guess at its values.
     salt = hashlib.sha256(b"order" + key).hexdigest()
-    labelled = plain.withColumn("digest", _digest(plain, salt))
-    occurrence = F.expr("cast(row_number() over (partition by digest order by digest) as long)")
-    masked = labelled.withColumn("occurrence", occurrence).mapInArrow(noise.add, _nullable(plain))
-    return masked.toDF(*frame.columns)
+    labelled = plain.select(_digest(plain, salt).alias("digest"), "*")
+    buckets = buckets_for(
+        frame.count() * len(labelled.columns), BUCKET_CELLS, slots(frame.sparkSession)
+    )
+    parcels = Post.of(labelled, partial(send, "rows", buckets)).deliver(buckets)
+    return parcels.frame.mapInArrow(noise.add, _nullable(plain)).toDF(*frame.columns)
 
 
 def recover(

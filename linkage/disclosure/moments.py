@@ -7,13 +7,14 @@ from functools import partial
 
 import numpy as np
 from pyspark.sql import Column, DataFrame
-from pyspark.sql import functions as F
 
 from linkage.errors import InputError
 from linkage.read import find_column
 from linkage.read.columns import quoted
-from linkage.regress.columns import add_up, as_number, column_means, number_columns
+from linkage.regress.columns import add_up, as_number, count_and_means, number_columns
+from linkage.spark.post import Post
 from udfs.disclosure.noise import cross_products
+from udfs.regress.arrays import sum_rows
 
 Subdomain = tuple[str | None, ...]
 
@@ -32,23 +33,19 @@ def moments(
 ) -> dict[Subdomain, Moments]:
     """By each combination of values in `by`, as text. The key `()` stands for the whole file."""
     columns = number_columns(frame, columns, where)
-    centre = column_means(frame, columns, where)  # products about zero would lose their digits
-    rows = frame.select(
-        subdomain_key(frame, by, where).alias("subdomain"),
-        *(as_number(frame, name).alias(f"x{index}") for index, name in enumerate(columns)),
-    )
-    sums = add_up(rows, partial(cross_products, centre))
+    _, centre = count_and_means(frame, columns, where)  # products about 0 would lose their digits
+    wanted = [*subdomain_columns(frame, by, where), *(as_number(frame, name) for name in columns)]
+    rows = frame.select(*wanted).toDF(*(f"c{index}" for index in range(len(wanted))))
+    sums = add_up(Post.of(rows, partial(sum_rows, partial(cross_products, centre))))
     whole = np.sum([sums[name] for name in sorted(sums)], axis=0)
     if whole[0] < 2:
         raise InputError(f"{where} has fewer than two records with a number in every column.")
-    groups = {tuple(json.loads(name)[:-1]): sums[name] for name in sorted(sums) if sums[name][0]}
+    groups = {tuple(json.loads(name)): sums[name] for name in sorted(sums) if sums[name][0]}
     return {key: _from_products(total, centre) for key, total in {(): whole, **groups}.items()}
 
 
-def subdomain_key(frame: DataFrame, by: Sequence[str], where: str) -> Column:
-    """A JSON list of the values, with an empty last entry so that `by` may be empty."""
-    values = [quoted(find_column(frame, name, "by", where)).cast("string") for name in by]
-    return F.to_json(F.array(*values, F.lit("")))
+def subdomain_columns(frame: DataFrame, by: Sequence[str], where: str) -> list[Column]:
+    return [quoted(find_column(frame, name, "by", where)).cast("string") for name in by]
 
 
 def _from_products(products: np.ndarray, centre: np.ndarray) -> Moments:

@@ -8,10 +8,10 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from linkage.disclosure.masking import Masking, check_unmasked, recover
-from linkage.disclosure.moments import subdomain_key
+from linkage.disclosure.moments import subdomain_columns
 from linkage.errors import InputError
 from linkage.read import as_text, find_column
-from linkage.regress.columns import as_number, column_means, number_columns
+from linkage.regress.columns import as_number, count_and_means, number_columns
 from udfs.disclosure.intruder import FINDINGS, Intruder
 
 LARGEST_BLOCK = 100_000  # every pair in a block is weighed
@@ -50,7 +50,7 @@ def risk(
             raise InputError(f'Column "{name}" was not masked. Give it as a column to block by.')
     check_unmasked(masked, masking, by, "the masked file")
     whole = recover(masked, replace(masking, columns=columns), where="the masked file")[()]
-    column_means(original, number_columns(original, columns, "the original"), "the original")
+    count_and_means(original, number_columns(original, columns, "the original"), "the original")
 
     released = _vectors(masked, id, columns, by, "the masked file").toDF("id", "masked", "block")
     truth = _vectors(original, id, columns, (), "the original").toDF("id", "known", "_").drop("_")
@@ -78,8 +78,9 @@ def _vectors(
     if rows != distinct:
         raise InputError(f'{where}: column "{id}" has {rows - distinct:,} repeated or empty ids.')
     values = F.array(*(as_number(frame, name) for name in number_columns(frame, columns, where)))
+    block = F.to_json(F.array(*subdomain_columns(frame, by, where), F.lit("")))
     complete = frame.where(F.forall(values, lambda value: value.isNotNull()))
-    return complete.select(ids, values, subdomain_key(frame, by, where))
+    return complete.select(ids, values, block)
 
 
 def _summary(findings: DataFrame) -> dict[str, Any]:

@@ -15,13 +15,15 @@ from linkage.edit.rules import Rules
 from linkage.errors import InputError
 from linkage.read import find_column
 from linkage.read.columns import quoted
+from linkage.spark.post import buckets_for, slots
 from udfs.edit.edits import Edits
 from udfs.edit.repair import REPAIRS, failing, first_passing, repair_batches
 
 STATUS = "edit_status"
 DONORS = 2_000
 DONOR_SAMPLE = 50_000  # records that the donors are sought among
-RECORDS_PER_TASK = 50_000
+RECORDS_PER_TASK = 500_000  # a task works out implied edits once, so few tasks are best
+MOST_BROADCAST = 1_000_000  # digests of failing records
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,12 @@ class Edited:
     records: DataFrame
     changes: DataFrame
     summary: dict[str, Any]
-    _cached: DataFrame
+    _cached: tuple[DataFrame, ...]
 
     def release(self) -> None:
         """Free the cached repairs, once `records` and `changes` have been used."""
-        self._cached.unpersist()
+        for frame in self._cached:
+            frame.unpersist()
 
 
 def edit(
@@ -51,7 +54,8 @@ def edit(
     _check_columns(frame, codings, id, where)
     records = frame.count()
 
-    vector = F.array(*(coding.encode(frame) for coding in codings))
+    codes = [coding.encode(frame) for coding in codings]
+    vector = F.array(*codes)
     sample = frame.where(F.pmod(F.xxhash64(quoted(id)), records // DONOR_SAMPLE + 1) == 0)
     donors = _donors(sample.select(vector.alias("old")), edits)
     if records and not donors:
@@ -60,23 +64,40 @@ def edit(
     distinct = vectors.mapInArrow(partial(failing, edits), vectors.schema).groupBy("old").count()
     most = len(codings) if max_changes is None else max_changes
     kernel = partial(repair_batches, edits, np.array(donors or [example.tolist()]), most)
-    tasks = records // RECORDS_PER_TASK + 1
+    tasks = buckets_for(records, RECORDS_PER_TASK, slots(frame.sparkSession))
     repairs = distinct.repartition(tasks, "old").mapInArrow(kernel, REPAIRS).cache()
 
-    # Records find their repair by a digest and then by value, since arrays are slow join keys.
-    # It travels in one column, whose name is longer than any of the user's.
-    slot = "_" * (1 + max(map(len, frame.columns)))
-    decoded = repairs.select(_decoded(codings, rules).alias(slot))
-    repair = F.col(slot)
-    keyed, old = frame.withColumn(f"{slot}_", vector), F.col(f"{slot}_")
-    same = F.xxhash64(old) == repair["digest"]
-    joined = keyed.join(decoded, same & (old >= repair["old"]) & (old <= repair["old"]), "left")
-    return Edited(
-        joined.select(*_edited_columns(frame, codings, repair)),
-        _changes(joined, codings, id, repair),
-        _summary(repairs, codings, rules, records),
-        repairs,
+    summary = _summary(repairs, codings, rules, records)
+
+    # Working columns have names that are longer than any of the user's.
+    slot, before, log = ("_" * (extra + max(map(len, frame.columns))) for extra in (1, 2, 3))
+    # Only records with a failing record's digest are shuffled to meet the repairs.
+    digests = repairs.select(F.xxhash64("old").alias(slot))
+    if records - summary["passed"] <= MOST_BROADCAST:
+        digests = F.broadcast(digests)
+    is_suspect, repair = F.xxhash64(*codes) == F.col(slot), F.col(slot)
+    suspects = frame.join(digests, is_suspect, "left_semi").withColumn(before, vector)
+    joined = suspects.join(
+        repairs.select(_decoded(codings, rules).alias(slot)),
+        _repairs(repair, F.col(before)),
+        "left",
     )
+    # Inside a lambda a column's name would mean its edited value, so the old ones are set aside.
+    texts = F.array(*(coding.column.cast("string") for coding in codings))
+    entries = _changes(codings, F.col(before), repair).alias(log)
+    edited = [*_edited_columns(frame, codings, repair), entries]
+    failed = joined.withColumn(before, texts).select(*edited).cache()
+    kept = {coding.name: coding.kept().alias(coding.name) for coding in codings}
+    passed = frame.join(digests, is_suspect, "left_anti").select(
+        *(kept.get(name, quoted(name)) for name in frame.columns), F.lit("passed").alias(STATUS)
+    )
+    changes = failed.select(quoted(id).alias("record_id"), F.inline(log))
+    return Edited(passed.union(failed.drop(log)), changes, summary, (failed, repairs))
+
+
+def _repairs(repair: Column, old: Column) -> Column:
+    """Arrays are slow join keys, so they are compared only after the digests have met."""
+    return (F.xxhash64(old) == repair["digest"]) & (old >= repair["old"]) & (old <= repair["old"])
 
 
 def _check_columns(frame: DataFrame, codings: list[Coding], id: str, where: str) -> None:
@@ -142,21 +163,17 @@ def _edited_columns(frame: DataFrame, codings: list[Coding], repair: Column) -> 
     return [*columns.values(), F.coalesce(repair["status"], F.lit("passed")).alias(STATUS)]
 
 
-def _changes(joined: DataFrame, codings: list[Coding], id: str, repair: Column) -> DataFrame:
-    index = F.col("index")
-    cells = joined.where(repair["status"] == "repaired").select(
-        quoted(id).alias("record_id"),
-        F.array(*(coding.column.cast("string") for coding in codings)).alias("before"),
-        repair["texts"].alias("after"),
-        repair["failed_edits"].alias("failed_edits"),
-        F.explode(repair["changed"]).alias("index"),
-    )
-    return cells.select(
-        "record_id",
-        F.array(*(F.lit(coding.name) for coding in codings))[index].alias("field"),
-        F.col("before")[index].alias("old_value"),
-        F.col("after")[index].alias("new_value"),
-        "failed_edits",
+def _changes(codings: list[Coding], before: Column, repair: Column) -> Column:
+    """A record's entries in the log."""
+    names = F.array(*(F.lit(coding.name) for coding in codings))
+    return F.transform(
+        repair["changed"],
+        lambda index: F.struct(
+            names[index].alias("field"),
+            before[index].alias("old_value"),
+            repair["texts"][index].alias("new_value"),
+            repair["failed_edits"].alias("failed_edits"),
+        ),
     )
 
 

@@ -1,9 +1,8 @@
 """Users' columns as numbers, and sums over them that reach the driver at a fixed size."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
@@ -11,12 +10,11 @@ from pyspark.sql import types as T
 from linkage.errors import InputError
 from linkage.read import find_column
 from linkage.read.columns import quoted
+from linkage.spark.post import Post
+from udfs.regress.arrays import MOST_GROUPS, Sums, merge_sums, read_sums
 
 MOST_COLUMNS = 100
-MOST_GROUPS = 10_000
 NUMBER = r"^ *[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)? *$"
-
-Kernel = Callable[[Iterable[pa.RecordBatch]], Iterator[pa.RecordBatch]]
 
 
 def number_columns(frame: DataFrame, names: Sequence[str], where: str) -> list[str]:
@@ -43,13 +41,13 @@ def as_number(frame: DataFrame, name: str) -> Column:
     return F.nanvl(value.cast("double"), F.lit(None))
 
 
-def column_means(frame: DataFrame, names: Sequence[str], where: str) -> np.ndarray:
-    """Each column's mean, refusing a column that is empty or holds anything but finite numbers."""
+def count_and_means(frame: DataFrame, names: Sequence[str], where: str) -> tuple[int, np.ndarray]:
+    """Refuses a column that is empty or holds anything but finite numbers."""
     summaries = [
         F.struct(F.avg(as_number(frame, name)), F.count_if(_is_unreadable(frame, name)))
         for name in names
     ]
-    (row,) = frame.agg(*summaries).collect()
+    ((count, *row),) = frame.agg(F.count("*"), *summaries).collect()
     for name, (mean, unreadable) in zip(names, row, strict=True):
         if unreadable:
             raise InputError(
@@ -58,18 +56,16 @@ def column_means(frame: DataFrame, names: Sequence[str], where: str) -> np.ndarr
             )
         if mean is None:
             raise InputError(f'{where}: column "{name}" holds no numbers.')
-    return np.array([mean for mean, _ in row])
+    return count, np.array([mean for mean, _ in row])
 
 
-def add_up(frame: DataFrame, kernel: Kernel) -> dict[str, np.ndarray]:
-    """Run a kernel that emits named arrays, and add those of one name on the executors."""
-    parts = frame.mapInArrow(kernel, "name string, sums array<double>")
-    cells = parts.select("name", F.posexplode("sums")).groupBy("name", "pos").agg(F.sum("col"))
-    ordered = F.sort_array(F.collect_list(F.struct("pos", F.col("sum(col)").alias("total"))))
-    rows = cells.groupBy("name").agg(ordered["total"]).limit(MOST_GROUPS + 1).collect()
-    if len(rows) > MOST_GROUPS:
+def add_up(parts: Post) -> Sums:
+    """Add the tasks' sums on an executor, so that the driver gets one array for each name."""
+    arrived = parts.deliver(1).map(merge_sums).collect()
+    sums = read_sums(arrived["sums"]) if arrived else {}
+    if len(sums) > MOST_GROUPS:
         raise InputError(f"There are more than {MOST_GROUPS:,} groups. Use coarser ones.")
-    return {name: np.array(sums) for name, sums in rows}
+    return sums
 
 
 def _is_unreadable(frame: DataFrame, name: str) -> Column:

@@ -14,6 +14,10 @@ from udfs.regress.sums import METHODS, products, scores
 INTERCEPT = "(intercept)"
 
 
+class RepeatedKey(InputError):
+    """Two records or two pairs share a key."""
+
+
 @dataclass(frozen=True)
 class Estimate:
     """One method's result. The intercept comes first."""
@@ -66,7 +70,7 @@ def estimate(
     width, sums = len(predictors) + 1, sweep(products)
     repeated, expected_true = sums.get("counts", (0, 0))
     if repeated:
-        raise InputError("An id or a pair occurs twice. Each source needs one row for each id.")
+        raise RepeatedKey("An id or a pair occurs twice. Each source needs one row for each id.")
     links = round(sums["naive"][0]) if sums else 0
     if links <= width:
         raise InputError(f"{links} links have every variable; more than {width} are needed.")
@@ -81,10 +85,8 @@ def estimate(
 
     slopes = betas["lahiri_larsen"][1:]
     spread = slopes @ grams["naive"][1:, 1:] @ slopes / links
-    middles = {
-        name: total.reshape(width, -1)
-        for name, total in sweep(partial(scores, betas, spread, clustered)).items()
-    }
+    totals = sweep(partial(scores, betas, spread, clustered))
+    middles = {name: totals[name].reshape(width, -1) for name in (*METHODS, "doubt")}
     variance = max(residual["lahiri_larsen"] - middles["doubt"][0, 0] / links, 0)
     if clustered:
         meats, freedom = _clustered(middles)
@@ -95,11 +97,23 @@ def estimate(
             "scheuren_winkler": middles["scheuren_winkler"] * links / freedom,
             "lahiri_larsen": variance * grams["lahiri_larsen"] + middles["doubt"],
         }
-    fits = [
-        _uncentred(betas[method], breads[method] @ meats[method] @ breads[method], centre, freedom)
-        for method in METHODS
-    ]
+    covariances = {method: breads[method] @ meats[method] @ breads[method] for method in METHODS}
+    shift = _recalibration(totals["at_stake"], breads["lahiri_larsen"], residual["lahiri_larsen"])
+    covariances["lahiri_larsen"] += np.outer(shift, shift)
+    fits = [_uncentred(betas[method], covariances[method], centre, freedom) for method in METHODS]
     return Regression((INTERCEPT, *predictors), links, links - expected_true, variance, *fits)
+
+
+def _recalibration(products: np.ndarray, bread: np.ndarray, variance: float) -> np.ndarray:
+    """How far the coefficients move if the data may rescale each link's chance of being false.
+
+    If the probabilities are right, doubtful and sure links give the same slopes. So fit one more
+    term, that chance times the fitted value; `products` are its own with [design, itself,
+    residual]. Its coefficient has a standard normal prior, for when all links are equally sure.
+    """
+    overlap, (square, with_residual) = products[:-2], products[-2:]
+    precision = max(square - overlap @ bread @ overlap, 1e-9 * square) + variance
+    return bread @ overlap * (with_residual / precision if precision else 0)
 
 
 def _clustered(totals: dict[str, np.ndarray]) -> tuple[dict[str, np.ndarray], int]:

@@ -5,16 +5,20 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from linkage.errors import InputError
 from linkage.read import as_text, find_column
-from linkage.regress.columns import add_up, as_number, column_means, number_columns
-from linkage.regress.estimates import Regression, estimate
+from linkage.regress.columns import add_up, as_number, count_and_means, number_columns
+from linkage.regress.estimates import Regression, RepeatedKey, estimate
+from linkage.spark.post import Post, buckets_for, slots
+from udfs.regress import joins
+from udfs.regress.arrays import Kernel, Sums, sum_parcels
 from udfs.regress.sums import CLUSTERS, HEADER
 
 CANDIDATES = 10
+BUCKET_CELLS = 12_000_000
 
 
 @dataclass(frozen=True)
@@ -36,8 +40,8 @@ class Variables:
     def numbers(self) -> list[Column]:
         return [as_number(self.frame, name) for name in self.names()]
 
-    def means(self) -> np.ndarray:
-        return column_means(self.frame, self.names(), self.where)
+    def count_and_means(self) -> tuple[int, np.ndarray]:
+        return count_and_means(self.frame, self.names(), self.where)
 
     def text(self, column: str) -> Column:
         return as_text(self.frame, find_column(self.frame, column, "id or cluster", self.where))
@@ -60,12 +64,24 @@ def regress(
     if len(response.columns) != 1:
         raise InputError(f"There must be one response, not {len(response.columns)}.")
     edges = between(pairs, response.source, predictors.source)
-    centre = np.concatenate([predictors.means(), response.means()])
-    rows = candidate_rows(edges, response, predictors, centre, candidates, cluster).cache()
+    (x_count, x_means), (y_count, y_mean) = predictors.count_and_means(), response.count_and_means()
+    centre = np.append(x_means, y_mean)
+    cells = max(pairs.count(), x_count, y_count) * (len(HEADER) + len(x_means))
+    buckets = buckets_for(cells, BUCKET_CELLS, slots(pairs.sparkSession))
+
+    def fit(salt: int) -> Regression:
+        rows = candidate_rows(
+            edges, response, predictors, centre, buckets, candidates, cluster, salt
+        ).stored()
+        try:
+            return estimate(partial(sweep, rows), predictors.names(), centre, bool(cluster))
+        finally:
+            rows.release()
+
     try:
-        return estimate(partial(add_up, rows), predictors.names(), centre, bool(cluster))
-    finally:
-        rows.unpersist()
+        return fit(salt=0)
+    except RepeatedKey:  # among a billion ids, two may share a key by chance
+        return fit(salt=1)
 
 
 def candidate_rows(
@@ -73,20 +89,43 @@ def candidate_rows(
     response: Variables,
     predictors: Variables,
     centre: np.ndarray,
+    buckets: int = 1,
     candidates: int = CANDIDATES,
     cluster: str | None = None,
-) -> DataFrame:
+    salt: int = 0,
+) -> Post:
     """The rows that the sweeps read, measured from `centre`. Incomplete records are left out."""
+
+    def key(id: Column) -> Column:
+        return F.when(id.isNotNull(), F.xxhash64(F.lit(salt), id))
+
+    def send(kind: str, frame: DataFrame, columns: dict[str, Column]) -> Post:
+        rows = frame.select(*columns.values()).toDF(*columns).dropna()
+        return Post.of(rows, partial(joins.send, kind, buckets))
+
     numbers = zip(predictors.numbers() + response.numbers(), centre.tolist(), strict=True)
     *values, value = (number - mean for number, mean in numbers)
-    group = F.pmod(F.xxhash64(response.text(cluster)), F.lit(CLUSTERS)) if cluster else F.lit(0)
-    y = response.frame.select(response.text(response.id), value, group)
-    y = y.toDF("y_id", "response", "cluster")
-    names = [f"x{index}" for index in range(len(values))]
-    x = predictors.frame.select(predictors.text(predictors.id), *values).toDF("x_id", *names)
-    joined = edges.join(y.dropna(), "y_id", "inner").join(x.dropna(), "x_id", "inner")
-    rows = _ranked(_with_rival(joined), candidates)
-    return rows.select(*(F.col(name).cast("double") for name in HEADER + names))
+    x = {f"predictor_{index}": value for index, value in enumerate(values)}
+    y = {"y": key(response.text(response.id)), "response": value}
+    if cluster:
+        y["cluster"] = F.pmod(F.xxhash64(response.text(cluster)), F.lit(CLUSTERS))
+    pair = {"y": key(F.col("y_id")), "x": key(F.col("x_id"))}
+    pair |= {name: F.col(name) for name in ("probability", "is_link")}
+
+    return join_up(
+        send("pairs", edges, pair),
+        send("responses", response.frame, y),
+        send("predictors", predictors.frame, {"x": key(predictors.text(predictors.id)), **x}),
+        buckets,
+        candidates,
+    )
+
+
+def join_up(pairs: Post, responses: Post, predictors: Post, buckets: int, candidates: int) -> Post:
+    """Three shuffles, of parcels and not of rows."""
+    by_y = Post.join(pairs, responses).deliver(buckets).map(partial(joins.add_responses, buckets))
+    by_x = Post.join(by_y, predictors).deliver(buckets).map(partial(joins.add_predictors, buckets))
+    return by_x.deliver(buckets).map(partial(joins.rank, candidates))
 
 
 def between(pairs: DataFrame, y_source: str, x_source: str) -> DataFrame:
@@ -101,33 +140,10 @@ def between(pairs: DataFrame, y_source: str, x_source: str) -> DataFrame:
     return pairs.where(forward | backward).select(
         F.when(forward, left).otherwise(right).alias("y_id"),
         F.when(forward, right).otherwise(left).alias("x_id"),
-        F.col("match_probability").alias("probability"),
+        F.col("match_probability").cast("double").alias("probability"),
         (F.col("decision") == "link").alias("is_link"),
     )
 
 
-def _with_rival(edges: DataFrame) -> DataFrame:
-    """Add the best other response that each pair's predictor record could belong with."""
-    order = Window.partitionBy("x_id").orderBy(F.desc("is_link"), F.desc("probability"), "y_id")
-    is_best = F.row_number().over(order) == 1
-
-    def rival(name: str) -> Column:
-        other = F.when(is_best, F.lead(name).over(order)).otherwise(F.first(name).over(order))
-        return F.coalesce(other, F.lit(0.0))
-
-    return edges.withColumns(
-        {"rival_probability": rival("probability"), "rival": rival("response")}
-    )
-
-
-def _ranked(edges: DataFrame, candidates: int) -> DataFrame:
-    """Each linked response's best candidates, adjacent and with the link first."""
-    order = Window.partitionBy("y_id").orderBy(F.desc("is_link"), F.desc("probability"), "x_id")
-    ranked = edges.withColumns(
-        {
-            "rank": F.row_number().over(order),
-            "has_link": F.first("is_link").over(order),
-            "repeated": F.lead("x_id").over(order).eqNullSafe(F.col("x_id")),
-        }
-    )
-    return ranked.where(F.col("has_link") & (F.col("rank") <= candidates))
+def sweep(rows: Post, kernel: Kernel) -> Sums:
+    return add_up(rows.map(partial(sum_parcels, kernel)))

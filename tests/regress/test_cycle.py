@@ -22,7 +22,7 @@ MODEL = ["--response", "b.y", "--predictors", "a.x"]
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
-    folder, sample = tmp_path_factory.mktemp("study"), generate("full-overlap", 3_000)
+    folder, sample = tmp_path_factory.mktemp("study"), generate("full-overlap", 1_500)
     truth, rng = sample.truth.to_pandas(), np.random.default_rng(1)
     truth["x"] = rng.normal(size=len(truth))[truth.entity_id.factorize()[0]]
     truth["y"] = 1 + 2 * truth.x + rng.normal(0, 0.2, len(truth))

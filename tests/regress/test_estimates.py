@@ -53,6 +53,21 @@ def test_swapped_pairs_bias_the_naive_slope_and_not_the_adjusted(clustered):
     assert np.mean(covered) >= 0.9
 
 
+def test_intervals_widen_when_doubtful_links_are_worse_than_stated():
+    rng, own = np.random.default_rng(4), np.arange(4_000)
+    doubtful = own < 1_000
+    covered, errors = {0.2: [], 0.4: []}, {0.2: [], 0.4: []}
+    for false in [0.2, 0.4] * 40:
+        x = rng.normal(size=len(own))
+        y = 1 + 2 * x + rng.normal(size=len(own))
+        z = y[np.where(doubtful & np.repeat(rng.random(2_000) < false, 2), own ^ 1, own)]
+        result = fit(x, z, own ^ 1, np.where(doubtful, 0.8, 1), batch=8_000).lahiri_larsen
+        covered[false].append(abs(result.coefficients[1] - 2) < 1.96 * result.standard_errors[1])
+        errors[false].append(result.standard_errors[1])
+    assert min(np.mean(covered[0.2]), np.mean(covered[0.4])) >= 0.9
+    assert np.mean(errors[0.2]) < 0.03 < np.mean(errors[0.4])
+
+
 @pytest.mark.parametrize(
     ("second", "message"),
     [(lambda a: 3 * a + 1, '"a", "b" are'), (lambda a: 0 * a + 0.1, '"b" is constant')],

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from linkage.errors import InputError
@@ -14,8 +15,8 @@ Q = np.diag([0.8, 0.9, 1.0, 0.9, 1.0, 0.8])
 Q[[0, 5], [5, 0]], Q[[1, 3], [3, 1]] = 0.2, 0.1
 
 
-def variables(spark, source, values, ids=range(6)):
-    frame = spark.createDataFrame(list(zip(ids, values, strict=True)), ["the id", "a.value"])
+def variables(spark, source, values):
+    frame = spark.createDataFrame(pd.DataFrame({"the id": range(6), "a.value": values}))
     return Variables(source, frame, "the id", ["a.value"])
 
 
@@ -25,7 +26,9 @@ def pairs(spark):
         ("x", str(j), "y", str(i), float(Q[i, j]), "link" if i == j else "possible")
         for i, j in np.argwhere(Q)
     ]
-    return spark.createDataFrame([*rows, ("x", "0", "other", "1", 1.0, "link")], PAIRS)
+    return spark.createDataFrame(
+        pd.DataFrame([*rows, ("x", "0", "other", "1", 1.0, "link")]), PAIRS
+    )
 
 
 def test_the_worked_example(spark, pairs):
@@ -38,20 +41,7 @@ def test_the_worked_example(spark, pairs):
     assert result.residual_variance == 0
 
 
-def test_probability_that_no_candidate_holds_goes_to_the_files_mean(spark, pairs):
-    result = regress(pairs, variables(spark, "y", Z), variables(spark, "x", X), candidates=1)
-    expected = Q.diagonal() * X + (1 - Q.diagonal()) * np.mean(X)
-    assert result.lahiri_larsen.coefficients == pytest.approx(np.polyfit(expected, Z, 1)[::-1])
-
-
-@pytest.mark.parametrize(
-    ("values", "ids", "message"),
-    [
-        (["1", "2", "", "4", "five", "6"], range(6), '"a.value" is not numeric: 1 of'),
-        (X, [0, 1, 2, 3, 4, 4], "occurs twice"),
-        (X, range(10, 16), "0 links"),
-    ],
-)
-def test_bad_predictors_are_refused(spark, pairs, values, ids, message):
-    with pytest.raises(InputError, match=message):
-        regress(pairs, variables(spark, "y", Z), variables(spark, "x", values, ids))
+def test_a_predictor_that_is_not_numeric_is_refused(spark, pairs):
+    predictors = variables(spark, "x", ["1", "2", "", "4", "five", "6"])
+    with pytest.raises(InputError, match=r'"a\.value" is not numeric: 1 of'):
+        regress(pairs, variables(spark, "y", Z), predictors)

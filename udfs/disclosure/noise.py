@@ -1,5 +1,6 @@
 """Kim's additive noise, and the sums that means and covariances are made from."""
 
+import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from hashlib import shake_256
@@ -8,7 +9,11 @@ import numpy as np
 import pyarrow as pa
 from scipy.special import ndtri
 
-from udfs.regress.arrays import named_sums, side_by_side
+from udfs.hashing import mix
+from udfs.parcels import gather, unwrap
+from udfs.regress.arrays import Sums, chunks, first_of_run, side_by_side
+
+BATCH_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -21,16 +26,29 @@ class Noise:
     shrink: float
     key: bytes = field(repr=False)
 
-    def add(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        """The last two columns together tell each row from all others, and are dropped."""
-        for batch in batches:
-            *columns, digest, occurrence = batch.columns
-            values = side_by_side([columns[position] for position in self.positions])
-            draws = normals(self.key, side_by_side([digest, occurrence]), len(self.positions))
-            masked = self.mean + self.shrink * (values + draws @ self.root - self.mean)
-            for position, column in zip(self.positions, masked.T, strict=True):
-                columns[position] = pa.array(column, from_pandas=True)
-            yield pa.record_batch(columns, batch.schema.names[:-2])
+    def add(self, bucket: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        """Mask and shuffle a bucket's parcels. Their first column is a digest of the others."""
+        for table in gather(unwrap(bucket)).values():
+            digests = table.column(0).to_numpy()
+            rows = digests.argsort()
+            labels = np.column_stack(
+                [digests[rows], np.arange(len(rows)) - first_of_run(digests[rows])]
+            )
+            # Equal rows are parted, since the mean of neighbouring rows would give them away.
+            order = mix(mix(labels[:, 1]) ^ labels[:, 0].view(np.uint64)).argsort()
+            table = table.remove_column(0).combine_chunks()
+            for start in range(0, len(order), BATCH_ROWS):
+                part = order[start : start + BATCH_ROWS]
+                yield from self._masked(table.take(rows[part]), labels[part]).to_batches()
+
+    def _masked(self, table: pa.Table, labels: np.ndarray) -> pa.Table:
+        columns = table.columns
+        values = side_by_side([columns[position] for position in self.positions])
+        draws = normals(self.key, labels, len(self.positions))
+        masked = self.mean + self.shrink * (values + draws @ self.root - self.mean)
+        for position, column in zip(self.positions, masked.T, strict=True):
+            columns[position] = pa.array(column, from_pandas=True)
+        return pa.table(columns, table.column_names)
 
 
 def normals(key: bytes, rows: np.ndarray, count: int) -> np.ndarray:
@@ -60,15 +78,25 @@ def principal_axes(covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.n
     return spread, values[real], vectors[:, real]
 
 
-def cross_products(
-    centre: np.ndarray, batches: Iterable[pa.RecordBatch]
-) -> Iterator[pa.RecordBatch]:
-    """For each group, named by the first column, [1, x - centre]'s products over complete rows."""
-    for batch in batches:
-        groups = batch.column(0).dictionary_encode()
-        values = np.column_stack([np.ones(len(batch)), side_by_side(batch.columns[1:]) - centre])
+def cross_products(centre: np.ndarray, batches: Iterable[pa.RecordBatch]) -> Iterator[Sums]:
+    """[1, x - centre]'s products over complete rows, for each group.
+
+    The columns before x define the groups, which are named by a JSON list of their values.
+    """
+    for table in chunks(batches):
+        by, numbers = table.columns[: -len(centre)], table.columns[-len(centre) :]
+        values = np.column_stack([np.ones(len(table)), side_by_side(numbers) - centre])
         values[np.isnan(values).any(axis=1)] = 0
-        codes = groups.indices.to_numpy()
-        parts = np.split(values[codes.argsort(kind="stable")], np.bincount(codes).cumsum()[:-1])
-        names = groups.dictionary.to_pylist()
-        yield named_sums({name: part.T @ part for name, part in zip(names, parts, strict=False)})
+        codes = np.zeros(len(table), np.int64)
+        for column in by:
+            codes = _codes(pa.array(codes * len(table) + _codes(column.combine_chunks())))
+        groups = np.split(codes.argsort(), np.bincount(codes).cumsum()[:-1])
+        sums = {}
+        for rows in groups:
+            part = values[rows]
+            sums[json.dumps([column[rows[0]].as_py() for column in by])] = part.T @ part
+        yield sums
+
+
+def _codes(values: pa.Array) -> np.ndarray:
+    return values.dictionary_encode(null_encoding="encode").indices.to_numpy().astype(np.int64)

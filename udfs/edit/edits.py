@@ -10,6 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
+from udfs.jit import compiled
+
 TOLERANCE = 1e-12  # relative to the terms of an edit, so that 0.1 + 0.2 = 0.3
 
 
@@ -78,26 +80,57 @@ class Edits:
         codes = (records + self.starts[:-1]).T[self.is_category]
         return self._sets_by_value[np.fmax(codes, -1).astype(int)].all(axis=0)
 
-    def exceeds(self, records: np.ndarray) -> np.ndarray:
-        """(records, rows): whether the terms, without those that are NaN, pass the bound."""
-        known = np.where(np.isnan(records), 0, records)
-        size = np.abs(known) @ np.abs(self.terms).T + np.abs(self.bounds)
-        return known @ self.terms.T - self.bounds > TOLERANCE * size
+    def threatens(self, records: np.ndarray) -> np.ndarray:
+        """(records, rows): whether a row applies and its terms, without NaN, pass the bound."""
+        return _threatens(np.array(records, float, order="C"), *self._sparse)
 
     def failed(self, records: np.ndarray) -> np.ndarray:
         """(records, rows): the rows that fail on known values alone."""
         undecided = np.isnan(records).astype(np.float32) @ self.enters.T.astype(np.float32) > 0
-        return self.applies(records) & self.exceeds(records) & ~undecided
+        return self.threatens(records) & ~undecided
 
     def passes(self, records: np.ndarray) -> np.ndarray:
         """(records,): complete and failing nothing."""
-        failing = self.applies(records) & self.exceeds(records)
-        return ~failing.any(axis=1) & ~np.isnan(records).any(axis=1)
+        return ~self.threatens(records).any(axis=1) & ~np.isnan(records).any(axis=1)
+
+    @cached_property
+    def _sparse(self) -> tuple[np.ndarray, ...]:
+        """The arguments of `_threatens`. Each row lists only the fields that enter it."""
+        rows, fields = np.nonzero(self.enters)
+        ends = np.searchsorted(rows, np.arange(len(self) + 1))
+        numbers = self.terms[rows, fields].astype(float), self.bounds.astype(float)
+        return ends, fields.copy(), *numbers, np.ascontiguousarray(self.sets), self.starts
 
     @cached_property
     def _sets_by_value(self) -> np.ndarray:
         """`sets` transposed, with a last entry for NaN, which `fmax` turns into -1."""
         return np.vstack([self.sets.T, np.ones(len(self), bool)])
+
+
+@compiled
+def _threatens(
+    records: np.ndarray,
+    ends: np.ndarray,
+    fields: np.ndarray,
+    factors: np.ndarray,
+    bounds: np.ndarray,
+    sets: np.ndarray,
+    starts: np.ndarray,
+) -> np.ndarray:
+    found = np.empty((len(records), len(bounds)), np.bool_)
+    for record in range(len(records)):
+        for row in range(len(bounds)):
+            applies, total, size = True, 0.0, abs(bounds[row])
+            for entry in range(ends[row], ends[row + 1]):
+                value = records[record, fields[entry]]
+                if np.isnan(value):
+                    continue
+                if factors[entry] == 0:  # a category
+                    applies &= sets[row, starts[fields[entry]] + int(value)]
+                total += factors[entry] * value
+                size += abs(factors[entry] * value)
+            found[record, row] = applies and total - bounds[row] > TOLERANCE * size
+    return found
 
 
 def allowed(fields: Sequence[Field], records: np.ndarray) -> np.ndarray:

@@ -80,7 +80,8 @@ class _Program:
         for field in range(count):
             self._add_field(field)
         settled = np.where(free, np.nan, start)[None]
-        can_fail = edits.exceeds(start[None])[0] | edits.terms[:, free].any(axis=1)
+        exceeds = edits.threatens(np.where(edits.is_category, np.nan, start)[None])[0]
+        can_fail = exceeds | edits.terms[:, free].any(axis=1)
         for row in np.flatnonzero(edits.applies(settled)[0] & can_fail).tolist():
             self._add_edit(row, np.flatnonzero(edits.restricts[row] & free))
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 from udfs.edit.edits import Edits, allowed
 from udfs.edit.program import cheapest_repair
 from udfs.edit.search import GaveUp, Search
+from udfs.jit import compiled
 from udfs.regress.arrays import as_lists, as_matrix
 
 DONORS_TRIED = 64
@@ -28,22 +29,17 @@ class Repairer:
         """A passing record at the least cost, or None, and the method that decided."""
         if (np.isnan(record) & ~self.search.movable).any():
             return None, "search"
-        gaps = self._gaps(record)
-        nearest = gaps.sum(axis=0).argmin()
+        scaled = np.clip(record / self.scale, -1e30, 1e30).astype(np.float32)
+        nearest = _distances(self.scaled, scaled, np.ones(len(record), bool)).argmin()
         with suppress(GaveUp):
-            cover = self.search.cover(record, suspicion=gaps[:, nearest])
-            return None if cover is None else self._impute(record, cover, gaps), "search"
+            cover = self.search.cover(record, np.fmin(np.abs(self.scaled[:, nearest] - scaled), 1))
+            return None if cover is None else self._impute(record, cover, scaled), "search"
         return cheapest_repair(self.edits, record, self.donors[nearest]), "program"
 
-    def _gaps(self, record: np.ndarray) -> np.ndarray:
-        """(fields, donors): distances capped at 1, so one wild value does not pick the donor."""
-        scaled = np.clip(record / self.scale, -1e30, 1e30).astype(np.float32)
-        return np.fmin(np.abs(self.scaled - scaled[:, None]), 1)
-
-    def _impute(self, record: np.ndarray, cover: tuple[int, ...], gaps: np.ndarray) -> np.ndarray:
+    def _impute(self, record: np.ndarray, cover: tuple[int, ...], scaled: np.ndarray) -> np.ndarray:
         kept = np.ones(len(record), bool)
         kept[list(cover)] = False
-        distance = gaps[kept].sum(axis=0)
+        distance = _distances(self.scaled, scaled, kept)
         last = min(DONORS_TRIED, len(distance)) - 1
         near = np.flatnonzero(distance <= np.partition(distance, last)[last])
         donors = self.donors[near[distance[near].argsort(kind="stable")[:DONORS_TRIED]]]
@@ -54,6 +50,18 @@ class Repairer:
         filled = self.search.fill(record, cover, donors[0])
         tidy = np.where(kept, record, filled.round(9))  # 0.2, not 0.20000000000000284
         return tidy if self.edits.passes(tidy[None])[0] else filled
+
+
+@compiled
+def _distances(donors: np.ndarray, record: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """Each field adds at most 1, so that one wild value does not pick the donor."""
+    most, distances = np.float32(1), np.zeros(donors.shape[1], np.float32)
+    for field in np.flatnonzero(kept):
+        value, values = record[field], donors[field]
+        for donor in range(len(distances)):
+            gap = abs(values[donor] - value)
+            distances[donor] += gap if gap < most else most  # NaN counts as far
+    return distances
 
 
 def failing(edits: Edits, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

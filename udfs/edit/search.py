@@ -36,6 +36,7 @@ class Search:
     def cover(self, record: np.ndarray, suspicion: np.ndarray) -> Cover | None:
         """The cheapest fields to change, or None. Among equals, the most suspicious."""
         first = tuple(np.flatnonzero(np.isnan(record)).tolist())
+        doubts = suspicion.tolist()
         queue, seen = [(0.0, 0.0, first)], {first}
         for _ in range(MOST_COVERS):
             if not queue:
@@ -44,11 +45,11 @@ class Search:
             blamed = self._blame(record, cover)
             if blamed is None:
                 return cover
-            for field in np.flatnonzero(blamed & self.movable).tolist():
+            for field in (blamed & self.movable).nonzero()[0].tolist():
                 if (larger := tuple(sorted({*cover, field}))) not in seen:
                     seen.add(larger)
                     cost = round(sum(self.costs[member] for member in larger), 9)
-                    heapq.heappush(queue, (cost, -suspicion[list(larger)].sum(), larger))
+                    heapq.heappush(queue, (cost, -sum(doubts[field] for field in larger), larger))
         raise GaveUp
 
     def fill(self, record: np.ndarray, cover: Cover, wish: np.ndarray) -> np.ndarray:
@@ -74,7 +75,7 @@ class Search:
         if not len(threats):
             return None
         enters = edits.enters[threats]
-        certain = enters[~enters[:, list(categories)].any(axis=1)]
+        certain = enters[~enters[:, list(categories)].any(axis=1)] if categories else enters
         if len(certain):
             return certain[certain.sum(axis=1).argmin()]
         return None if _open_values(edits, threats, categories).any() else enters.any(axis=0)
@@ -108,7 +109,7 @@ def _without(record: np.ndarray, cover: Cover) -> np.ndarray:
 
 def _threats(edits: Edits, record: np.ndarray) -> np.ndarray:
     """The rows that fail unless a free category leaves their set."""
-    return np.flatnonzero(edits.applies(record[None]) & edits.exceeds(record[None]))
+    return edits.threatens(record[None])[0].nonzero()[0]
 
 
 def _open_values(edits: Edits, threats: np.ndarray, categories: Cover) -> np.ndarray:

@@ -1,11 +1,18 @@
-"""Between Arrow columns and NumPy matrices."""
+"""Between Arrow columns and NumPy matrices, and adding up named arrays."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
 
+from udfs.parcels import PARCEL_ROWS, Parcel
+
 DOUBLE = pa.float64()
+MOST_GROUPS = 10_000
+CHUNK_BYTES = 32 << 20
+
+Sums = dict[str, np.ndarray]
+Kernel = Callable[[Iterable[pa.RecordBatch]], Iterator[Sums]]
 
 
 def as_matrix(lists: pa.Array, width: int) -> np.ndarray:
@@ -15,22 +22,60 @@ def as_matrix(lists: pa.Array, width: int) -> np.ndarray:
 
 def side_by_side(columns: Sequence[pa.Array]) -> np.ndarray:
     """Numeric columns as a matrix, with NaN for null."""
-    return np.column_stack([column.to_numpy(zero_copy_only=False) for column in columns])
+    return np.array([column.to_numpy(zero_copy_only=False) for column in columns]).T
 
 
 def as_lists(rows: Sequence[np.ndarray | None], item: pa.DataType = DOUBLE) -> pa.Array:
     return pa.array([None if row is None else row.tolist() for row in rows], pa.list_(item))
 
 
-def named_sums(sums: Mapping[str, np.ndarray]) -> pa.RecordBatch:
-    """Arrays of any shape, flattened, for Spark to add up by name."""
-    flat = as_lists([np.ravel(array) for array in sums.values()])
-    return pa.record_batch([pa.array(list(sums), pa.string()), flat], ["name", "sums"])
+def first_of_run(keys: np.ndarray) -> np.ndarray:
+    """For each of the sorted keys, the position of the first that equals it."""
+    return np.maximum.accumulate(np.arange(len(keys)) * (keys != np.roll(keys, 1)))
 
 
-def total(batches: Iterable[pa.RecordBatch]) -> dict[str, np.ndarray]:
-    """Add up `named_sums` in this process."""
-    sums: dict[str, np.ndarray] = {}
-    for row in (row for batch in batches for row in batch.to_pylist()):
-        sums[row["name"]] = sums.get(row["name"], 0) + np.array(row["sums"])
+def chunks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    """Spark's small batches as tables that are worth splitting into parcels."""
+    held: list[pa.RecordBatch] = []
+    rows = size = 0
+    for batch in batches:
+        held.append(batch)
+        rows, size = rows + len(batch), size + batch.nbytes
+        if rows >= PARCEL_ROWS or size >= CHUNK_BYTES:
+            yield pa.Table.from_batches(held).combine_chunks()
+            held, rows, size = [], 0, 0
+    if rows:
+        yield pa.Table.from_batches(held).combine_chunks()
+
+
+def total(parts: Iterable[Sums]) -> Sums:
+    """Add up the arrays of each name, flattened. Gives up once there are too many names."""
+    sums: Sums = {}
+    for part in parts:
+        for name, array in part.items():
+            sums[name] = sums.get(name, 0) + np.ravel(array)
+        if len(sums) > MOST_GROUPS:
+            break
     return sums
+
+
+def sum_rows(kernel: Kernel, batches: Iterable[pa.RecordBatch]) -> Iterator[Parcel]:
+    return _posted(total(kernel(batches)))
+
+
+def sum_parcels(kernel: Kernel, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+    return sum_rows(kernel, (batch for parcel in parcels for batch in parcel.table.to_batches()))
+
+
+def merge_sums(parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+    return _posted(total(read_sums(parcel.table) for parcel in parcels))
+
+
+def read_sums(table: pa.Table) -> Sums:
+    named = zip(table["name"].to_pylist(), table["sums"], strict=True)
+    return {name: sums.values.to_numpy() for name, sums in named}
+
+
+def _posted(sums: Sums) -> Iterator[Parcel]:
+    if sums:
+        yield Parcel("sums", pa.table({"name": list(sums), "sums": list(sums.values())}))

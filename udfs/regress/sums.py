@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from udfs.regress.arrays import named_sums, side_by_side
+from udfs.regress.arrays import Sums, side_by_side
 
 HEADER = ["rank", "repeated", "cluster", "probability", "response", "rival_probability", "rival"]
 METHODS = ("naive", "scheuren_winkler", "lahiri_larsen")
@@ -53,14 +53,12 @@ class Links:
         return second + (1 - seen) * spread - first**2
 
 
-def products(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def products(batches: Iterable[pa.RecordBatch]) -> Iterator[Sums]:
     """Each method's cross products of [design, response], and two counts."""
     for links in _whole_links(batches):
         tables = {method: np.column_stack(problem) for method, problem in links.problems.items()}
         sums = {method: table.T @ table for method, table in tables.items()}
-        yield named_sums(
-            {**sums, "counts": np.array([links.repeated, links.q[links.starts].sum()])}
-        )
+        yield {**sums, "counts": np.array([links.repeated, links.q[links.starts].sum()])}
 
 
 def scores(
@@ -68,19 +66,20 @@ def scores(
     spread: float,
     clustered: bool,
     batches: Iterable[pa.RecordBatch],
-) -> Iterator[pa.RecordBatch]:
+) -> Iterator[Sums]:
     """The middle of each sandwich: scores summed by cluster, or else their cross products."""
-    totals: dict[str, np.ndarray] = {}
     for links in _whole_links(batches):
-        expected, _ = links.problems["lahiri_larsen"]
+        expected, z = links.problems["lahiri_larsen"]
         doubt = links.doubt(coefficients["lahiri_larsen"][1:], spread)
-        sums = {"doubt": (expected.T * doubt) @ expected}
+        beta = coefficients["lahiri_larsen"]
+        at_stake = (1 - links.q[links.starts]) * (expected[:, 1:] @ beta[1:])
+        others = np.column_stack([expected, at_stake, z - expected @ beta])
+        sums = {"doubt": (expected.T * doubt) @ expected, "at_stake": at_stake @ others}
         for method, (design, response) in links.problems.items():
             score = design.T * (response - design @ coefficients[method])
             by_cluster = (np.bincount(links.cluster, row, CLUSTERS) for row in score)
             sums[method] = np.array(list(by_cluster)) if clustered else score @ score.T
-        totals = {name: totals.get(name, 0) + array for name, array in sums.items()}
-    yield named_sums(totals)
+        yield sums
 
 
 def _whole_links(batches: Iterable[pa.RecordBatch]) -> Iterator[Links]:
