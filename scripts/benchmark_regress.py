@@ -81,9 +81,8 @@ def main() -> None:
         estimates = [getattr(fit, method) for fit in fits]
         bias = np.mean([fit.coefficients[1] for fit in estimates]) - SLOPE
         low, high = np.transpose([fit.intervals()[1] for fit in estimates])
-        print(
-            f"{method}: bias {bias:+.3f}, coverage {((low <= SLOPE) & (high >= SLOPE)).mean():.1%}"
-        )
+        covered, width = np.mean((low <= SLOPE) & (high >= SLOPE)), np.mean(high - low)
+        print(f"{method}: bias {bias:+.3f}, coverage {covered:.1%}, width {width:.2f}")
 
 
 if __name__ == "__main__":

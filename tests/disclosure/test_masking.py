@@ -2,13 +2,15 @@ import json
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from scipy import stats
 
 from linkage.cli import main
 from linkage.disclosure import Masking, mask, recover
 from linkage.errors import InputError
-from udfs.disclosure.noise import normals
+from udfs.disclosure.noise import Noise, normals
+from udfs.parcels import Parcel, wrap
 
 COLUMNS = ["net pay", "other.income", "total"]
 
@@ -42,10 +44,12 @@ def test_moments_are_recovered_within_sampling_error(spark, people, rescale):
 
 
 def test_noise_is_fresh_unless_a_secret_repeats_it_whatever_the_partitions(spark):
-    frame = spark.createDataFrame([(1, "a"), (1, "a"), (5, None), (None, "c")], "x int, y string")
+    frame = spark.sql(
+        "select * from values (1, 'a'), (1, 'a'), (5, null), (null, 'c') t(x, y)"
+    ).coalesce(1)
 
     def release(frame, **options):
-        return sorted(mask(frame, Masking(["x"]), **options).fillna(-99).toPandas().x)
+        return sorted(row.x for row in mask(frame, Masking(["x"]), **options).fillna(-99).collect())
 
     first = release(frame, secret="s")
     assert len(set(first)) == 4 and first[0] == -99  # twins differ, and a blank stays blank
@@ -57,6 +61,15 @@ def test_the_draws_are_independent_standard_normals():
     draws = normals(b"key", np.column_stack([np.zeros(20_000, int), np.arange(20_000)]), 3)
     assert stats.kstest(draws.ravel(), "norm").pvalue > 0.01
     assert np.corrcoef(draws.T) == pytest.approx(np.eye(3), abs=0.03)
+
+
+def test_equal_rows_are_not_released_side_by_side():
+    rows = pa.table({"digest": np.arange(1_000) // 2, "x": np.arange(1_000.0) // 2})
+    noise = Noise([0], np.array([[0.01]]), np.zeros(1), 1, b"key")
+    (batch,) = noise.add(wrap([Parcel("rows", rows)]))
+    values = batch["x"].to_numpy().round()
+    assert sorted(values) == rows["x"].to_pylist()
+    assert (np.diff(values) == 0).sum() < 10
 
 
 def test_the_command_releases_only_what_is_named_and_never_the_secret(spark, people, tmp_path):

@@ -16,13 +16,14 @@ sources = [
 ]
 fields = { given_name = "given_name", surname = "surname", sex = "category" }
 blocking = { passes = [["given_name"], ["surname"]] }
+decision = { link_probability = 0.05, possible_probability = 0.01 }
 """
 MODEL = ["--response", "b.y", "--predictors", "a.x"]
 
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
-    folder, sample = tmp_path_factory.mktemp("study"), generate("full-overlap", 1_500)
+    folder, sample = tmp_path_factory.mktemp("study"), generate("households", 3_000)
     truth, rng = sample.truth.to_pandas(), np.random.default_rng(1)
     truth["x"] = rng.normal(size=len(truth))[truth.entity_id.factorize()[0]]
     truth["y"] = 1 + 2 * truth.x + rng.normal(0, 0.2, len(truth))
@@ -46,6 +47,11 @@ def test_relinking_on_the_prediction_finds_more_true_links(spark, study):
     links = pd.read_parquet(cycle / "relinked/pairs").query("decision == 'link'")
     true = entity["a"][links.record_id_l].to_numpy() == entity["b"][links.record_id_r].to_numpy()
     assert true.sum() > report["links"] - report["expected_false_links"]
+
+    again = ["regress", job, str(cycle / "relinked"), *MODEL, "--output", str(folder / "fit")]
+    assert main(again) == 0
+    fit = json.loads((folder / "fit/regression.json").read_text())
+    assert fit["residual_variance"] == pytest.approx(report["relinked"][0]["residual_variance"])
 
 
 def test_predictors_must_name_one_source(spark, study, capsys):
