@@ -120,20 +120,29 @@ class Blueprint:
             elif self._shared_by_definition(part, field):
                 caps = _agreeing_caps(comparison, margin, MOST_UNLIKE)
             else:
-                # The rest are near to chance, so they depend on what chance depends on.
-                own = [p for p in parents.get(field, ()) if (part, p) in self.slots]
-                inside = families.join(part, field, families.open_to(part, own)[:1])
+                likely = self._likely_parents(part, field, parents)
+                inside = families.join(part, field, families.open_to(part, likely)[:1])
                 usual = chance.outcomes(field, inside)
                 caps = self._differing_caps(part, field, usual, match)
                 # A little of every agreement lets EM find it; relatives mostly share a surname.
                 first = prior = usual + (match - usual) * (
-                    0.7 if (part, margins.role) == (Part.RELATIVES, Role.FAMILY) else 0.01
+                    0.7 if (part, margins.role) == (Part.RELATIVES, Role.FAMILY) else 0.03
                 )
-                strength = CHANCE_PRIOR if part == Part.NEW_HOME else MATCH_PRIOR
+                strength = CHANCE_PRIOR
             bare = Factor(field, inside, capped_shares(first, caps), np.empty(0))
             rarities = chance.rarities_of(bare, np.zeros((*first.shape, RARITIES)))
             pseudo = prior * strength * self.evidence.match_scale
             yield replace(bare, rarities=rarities, prior=pseudo, caps=caps)
+
+    def _likely_parents(self, part: Part, field: int, parents: Parents) -> list[int]:
+        """For a factor that is near to chance: mostly what chance depends on."""
+        margins, earlier = self.evidence.margins, self.slots[: self.slots.index((part, field))]
+        role, inside = margins[field].role, [f for p, f in earlier if p == part]
+        if part == Part.RELATIVES and role == Role.PERSONAL:
+            # A junior has his father's name, and a twin her sister's birthday, but nobody has both.
+            return [f for f in inside if margins[f].role == Role.PERSONAL]
+        alike = [f for f in inside if role == Role.OTHER or margins[f].role == role == Role.ADDRESS]
+        return [parent for parent in parents.get(field, ()) if parent in alike]
 
     def _shared_by_definition(self, part: Part, field: int) -> bool:
         margins = self.evidence.margins[field]

@@ -16,6 +16,9 @@ from linkage.estimate.mixture import Factor, Mixture, posterior, state_logs
 from linkage.estimate.unblocked import Coverage
 from udfs.compare.levels import RARITIES
 
+STRIDE_GROWTH, LONGEST_STRIDE = 1.6, 16.0
+PATIENCE = 3  # iterations
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -39,15 +42,23 @@ class _Expected(NamedTuple):
 
 
 def maximise(mixture: Mixture, problem: Problem, iterations: int, tolerance: float) -> Fit:
-    """Iterate until the objective gains less than `tolerance`."""
+    """Iterate until the objective has stopped gaining `tolerance`."""
     design = _Design(mixture, problem.patterns)
-    objectives: list[float] = []
+    expected, stride = _expect(mixture, problem, design), 1.0
+    objectives = [expected.objective]
     for _ in range(iterations):
-        expected = _expect(mixture, problem, design)
+        step = _update(mixture, problem, expected)
+        # EM crawls where classes overlap, so go further the same way for as long as that gains
+        # (Salakhutdinov and Roweis, 2003).
+        tried = _stretch(mixture, step, stride, problem) if stride > 1 else step
+        expected = _expect(tried, problem, design)
+        overshot = stride > 1 and not expected.objective >= objectives[-1]
+        if overshot:
+            tried, expected = step, _expect(step, problem, design)
+        mixture, stride = tried, 1.0 if overshot else min(stride * STRIDE_GROWTH, LONGEST_STRIDE)
         objectives.append(expected.objective)
-        if len(objectives) > 1 and objectives[-1] - objectives[-2] < tolerance:
+        if len(objectives) > PATIENCE and objectives[-1] - objectives[-1 - PATIENCE] < tolerance:
             return Fit(mixture, objectives, True)
-        mixture = _update(mixture, problem, expected)
     return Fit(mixture, objectives, False)
 
 
@@ -141,7 +152,25 @@ def _update(mixture: Mixture, problem: Problem, expected: _Expected) -> Mixture:
         f if f.prior is None else replace(f, outcomes=capped_shares(counts + f.prior, f.caps))
         for f, counts in zip(mixture.factors, expected.outcomes, strict=True)
     )
-    sizes = np.maximum(expected.sizes + problem.size_prior, 1e-12)
-    matches = sizes[:, mixture.is_match].sum(axis=1)
-    sizes[:, mixture.is_match] *= np.minimum(1, problem.most_matches / matches)[:, None]
+    sizes = _capped_sizes(expected.sizes + problem.size_prior, mixture.is_match, problem)
     return Mixture(factors, mixture.classes, sizes)
+
+
+def _stretch(start: Mixture, step: Mixture, stride: float, problem: Problem) -> Mixture:
+    """`stride` times the step, in logs."""
+
+    def further(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+        return after * np.clip((after / np.maximum(before, 1e-300)) ** (stride - 1), 0.1, 10)
+
+    factors = tuple(
+        new if new.prior is None else replace(new, outcomes=capped_shares(further(old.outcomes, new.outcomes), new.caps))
+        for old, new in zip(start.factors, step.factors, strict=True)
+    )
+    sizes = _capped_sizes(further(start.sizes, step.sizes), step.is_match, problem)
+    return Mixture(factors, step.classes, sizes)
+
+
+def _capped_sizes(sizes: np.ndarray, is_match: np.ndarray, problem: Problem) -> np.ndarray:
+    sizes = np.maximum(sizes, 1e-12)
+    sizes[:, is_match] *= np.minimum(1, problem.most_matches / sizes[:, is_match].sum(axis=1))[:, None]
+    return sizes
