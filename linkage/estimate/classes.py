@@ -129,10 +129,16 @@ class Blueprint:
                     0.7 if (part, margins.role) == (Part.RELATIVES, Role.FAMILY) else 0.03
                 )
                 strength = CHANCE_PRIOR
-            bare = Factor(field, inside, capped_shares(first, caps), np.empty(0))
-            rarities = chance.rarities_of(bare, np.zeros((*first.shape, RARITIES)))
             pseudo = prior * strength * self.evidence.match_scale
-            yield replace(bare, rarities=rarities, prior=pseudo, caps=caps)
+            bare = Factor(field, inside, capped_shares(first, caps), np.empty(0), pseudo, caps)
+            yield self.with_rarities(part, bare, chance, np.zeros((*first.shape, RARITIES)))
+
+    def with_rarities(self, part: Part, factor: Factor, chance: Chance, counts: np.ndarray) -> Factor:
+        rarities = chance.rarities_of(factor, counts)
+        if part == Part.NEW_HOME and chance.rarities:
+            slips = self.evidence.comparisons[factor.field].outcome_groups[:-1] == Group.NEAR
+            rarities[:, slips] = chance.rarities[factor.field].chance[slips]
+        return replace(factor, rarities=rarities)
 
     def _likely_parents(self, part: Part, field: int, parents: Parents) -> list[int]:
         """For a factor that is near to chance: mostly what chance depends on."""
@@ -153,7 +159,7 @@ class Blueprint:
     def _differing_caps(
         self, part: Part, field: int, usual: np.ndarray, match: np.ndarray
     ) -> np.ndarray:
-        """What keeps a class of non-matches from taking over the matches."""
+        """What keeps a class from taking over the matches at one address."""
         comparison, margins = self.evidence.comparisons[field], self.evidence.margins[field]
         if part in (Part.NAMESAKES, Part.RESIDENTS) and margins.role != Role.OTHER:
             beyond = 0.0
@@ -164,6 +170,9 @@ class Blueprint:
             beyond = TWINS if named and comparison.reading != "text" else JUNIORS
         elif part == Part.RELATIVES and margins.role == Role.FAMILY:
             return np.where(comparison.outcome_groups[:-1] == Group.FAR, 0.5, 1)
+        elif part == Part.NEW_HOME:
+            # A mover may stay in town, but a new address is no misspelling of the old.
+            return np.where(comparison.outcome_groups[:-1] == Group.NEAR, 1.5 * usual, 1)
         else:
             return np.ones(1)
         close = comparison.outcome_groups[:-1] <= Group.NEAR

@@ -10,6 +10,7 @@ from linkage.estimate.chance import LEAST_DEVIANCE, Chance, Parents
 from linkage.estimate.classes import Blueprint, Families, Part, with_parents
 from linkage.estimate.em import Fit, Problem, maximise
 from linkage.estimate.evidence import Evidence
+from linkage.estimate.ladders import smooth_ladders
 from linkage.estimate.mixture import Factor, Mixture, posterior
 from linkage.estimate.tallies import Tallies
 from linkage.estimate.unblocked import Coverage
@@ -80,7 +81,7 @@ class Fitter:
         report = Convergence(
             fit.converged and drift < 0.01, iterations, fit.objectives, reached, drift
         )
-        return fit.mixture.beside(strangers), report
+        return self._with_ladders(fit.mixture, shares, chance).beside(strangers), report
 
     def _settle_chance(self) -> tuple[Chance, Parents, Mixture]:
         """Fit chance while matches are held to what is usual.
@@ -171,10 +172,20 @@ class Fitter:
         return [tallies[classes] for classes in users]
 
     def _with_rarities(self, mixture: Mixture, shares: np.ndarray, chance: Chance) -> Mixture:
+        parts = zip(self.blueprint.slots, mixture.factors, self._tallies(mixture, shares), strict=True)
         factors = (
-            replace(f, rarities=chance.rarities_of(f, tallies.sampled_states(f.field, f.parents)))
-            for f, tallies in zip(mixture.factors, self._tallies(mixture, shares), strict=True)
+            self.blueprint.with_rarities(part, f, chance, tallies.sampled_states(f.field, f.parents))
+            for (part, _), f, tallies in parts
         )
+        return replace(mixture, factors=tuple(factors))
+
+    def _with_ladders(self, mixture: Mixture, shares: np.ndarray, chance: Chance) -> Mixture:
+        factors = list(mixture.factors)
+        for number, tallies in enumerate(self._tallies(mixture, shares)):
+            (part, field), factor = self.blueprint.slots[number], factors[number]
+            if part in (Part.PERSON, Part.HOME) and factor.prior is not None:
+                pairs = tallies.sampled_states(field, factor.parents).sum(axis=-1)
+                factors[number] = smooth_ladders(factor, self.evidence.comparisons[field], chance.margins[field], pairs)
         return replace(mixture, factors=tuple(factors))
 
     def _with_dependence(self, mixture: Mixture, shares: np.ndarray) -> Mixture:

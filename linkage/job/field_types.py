@@ -21,8 +21,10 @@ class FieldType:
 
 # A rare spelling beside a common one is a slip. Two common ones (JOAN, JOHN) are often two names.
 _SLIPS = ("damerau <= 1 and rare_spelling", "damerau <= 1")
+_NAME_STEPS = ("jaro_winkler >= 0.93", "jaro_winkler >= 0.88")
 _CODE = ("damerau <= 1",)
-_WORDS = (*_CODE, "tokens >= 0.85", "jaro_winkler >= 0.94", "tokens >= 0.6", "tokens >= 0.35")
+_TOKEN_STEPS = tuple(f"tokens >= {bound}" for bound in (0.72, 0.6, 0.47, 0.35))
+_WORDS = (*_CODE, "tokens >= 0.85", "jaro_winkler >= 0.94", *_TOKEN_STEPS)
 
 NAME_TYPES = ("given_name", "surname", "full_name", "business_name")
 FIELD_TYPES = {
@@ -35,7 +37,7 @@ FIELD_TYPES = {
             *_SLIPS,
             "abbreviation",
             "truncation",
-            "jaro_winkler >= 0.88",
+            *_NAME_STEPS,
             "shared_word",
             "damerau <= 2 and jaro_winkler >= 0.75",
             "swapped",
@@ -44,7 +46,7 @@ FIELD_TYPES = {
     ),
     "surname": FieldType(
         Role.FAMILY,
-        (*_SLIPS, "abbreviation", "jaro_winkler >= 0.88", "damerau <= 2 and jaro_winkler >= 0.75"),
+        (*_SLIPS, "abbreviation", *_NAME_STEPS, "damerau <= 2 and jaro_winkler >= 0.75"),
     ),
     "full_name": FieldType(
         Role.PERSONAL, (*_CODE, "tokens >= 0.95", "abbreviation", "damerau <= 2", *_WORDS[2:])

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from udfs.block.seats import count_pairs
 from udfs.compare.screen import Bounds
 from udfs.compare.sweep import Blocks, Compared, Sweeper
-from udfs.compare.weights import Weights, weigh
+from udfs.compare.weights import Weights, weigh_above
 from udfs.parcels import Parcel, gather
 from udfs.records import record_keys
 
@@ -40,10 +40,12 @@ class Scorer:
 
     def score(self, blocks: Blocks, started: float) -> Iterator[Parcel]:
         rectangles = blocks.rectangles
+        weigh_all = self.with_non_links or self.match_keys
+        needed = np.full_like(self.floors, -np.inf) if weigh_all else self.floors
         owned = compared = kept = 0
         kernel_seconds, resumed = 0.0, time.perf_counter()
         for batch in self.sweeper.compare(blocks, self.bounds):
-            weights = weigh(self.weights, batch.states, batch.scopes)
+            weights = weigh_above(self.weights, batch.states, batch.scopes, needed)
             keep = (weights >= self.floors[batch.scopes]) | (batch.passes < self.match_keys)
             owned, compared, kept = owned + batch.owned, compared + len(keep), kept + keep.sum()
             kernel_seconds += time.perf_counter() - resumed

@@ -90,7 +90,7 @@ def _sweep(
     while cursor[0] < len(rectangles.spans):
         rectangle = cursor[0]
         span, own = rectangles.spans[rectangle], rectangles.passes[rectangle]
-        needs = bounds.needs[own, rectangles.scopes[rectangle]]
+        one, two = bounds.needs[own, rectangles.scopes[rectangle]]
         start = span[2] + cursor[1]
         rights = rectangles.records[start : min(start + STRIP, span[3])]
         _load(vocabulary, keys, rights, strip)
@@ -98,19 +98,16 @@ def _sweep(
             if size >= BATCH:
                 cursor[2] = position - span[0]
                 return size, owned
-            left, first, end = (
-                rectangles.records[position],
-                max(0, position + 1 - start),
-                len(rights),
-            )
-            owned += _mark_owned(keys, left, own, strip, first, end)
-            _bound(vocabulary, rules, bounds, left, strip, first, end)
-            for j in range(first, end):
-                if strip.owned[j] & (
-                    (strip.sums[0, j] >= needs[0]) | (strip.sums[1, j] >= needs[1])
-                ):
-                    found[0, size], found[1, size], found[2, size] = left, rights[j], rectangle
-                    size += 1
+            left, first = rectangles.records[position], max(0, position + 1 - start)
+            owned += _mark_owned(keys, left, own, strip, first, len(rights))
+            _bound(vocabulary, rules, bounds, left, strip, first, len(rights))
+            before = size
+            for j in range(first, len(rights)):
+                # Written whether kept or not, since a branch here would be unpredictable.
+                found[1, size] = rights[j]
+                size += strip.owned[j] & ((strip.sums[0, j] >= one) | (strip.sums[1, j] >= two))
+            for row in range(before, size):
+                found[0, row], found[2, row] = left, rectangle
         cursor[1], cursor[2] = cursor[1] + STRIP, 0
         if start + STRIP >= span[3]:
             cursor[0], cursor[1] = rectangle + 1, 0

@@ -48,14 +48,29 @@ def _log_sum(logs: np.ndarray, shares: np.ndarray) -> float:
     return top + np.log2(total)
 
 
-@compiled
 def weigh(weights: Weights, states: np.ndarray, scopes: np.ndarray) -> np.ndarray:
     """Each pair's weight."""
-    result, logs = np.empty(len(states)), np.empty(len(weights.starts))
+    return weigh_above(weights, states, scopes, np.full(len(weights.shares), -np.inf))
+
+
+@compiled
+def weigh_above(weights: Weights, states: np.ndarray, scopes: np.ndarray, floors: np.ndarray) -> np.ndarray:
+    """Each pair's weight, or minus infinity where it is sure to be below its scope's floor."""
+    result, logs = np.full(len(states), -np.inf), np.empty(len(weights.starts))
+    chance, spread = len(logs) - 1, np.log2(weights.match_classes)
     for pair in range(len(states)):
-        for cls in range(len(logs)):
-            logs[cls] = 0
+        shares, best = weights.shares[scopes[pair]], -np.inf
+        # Chance and the match classes go first: most pairs need no others.
+        for turn in range(len(logs)):
+            cls, total = (turn + chance) % len(logs), 0.0
             for field in range(states.shape[1]):
-                logs[cls] += field_log(weights, cls, field, states[pair])
-        result[pair] = mixture_weight(weights, scopes[pair], logs)
+                total += field_log(weights, cls, field, states[pair])
+            logs[cls] = total
+            if cls < weights.match_classes:
+                best = max(best, total + shares[cls])
+            most = best + spread - logs[chance] - shares[chance]
+            if turn == weights.match_classes and most < floors[scopes[pair]]:
+                break
+        else:
+            result[pair] = mixture_weight(weights, scopes[pair], logs)
     return result
