@@ -40,13 +40,22 @@ def _gains(model: Model, cls: int) -> np.ndarray:
         close = comparisons[field].state_groups <= Group.NEAR  # these are few anyway
         most, most_if_quiet = (r.reshape(-1, len(close)).max(axis=0) for r in (ratios, quiet))
         best.append(np.where(close, most, most_if_quiet))
-        for axis, parent in enumerate(parents):
-            for group in (Group.EXACT, Group.NEAR):
-                surplus[parent, group] += max(0, (ratios.take(group, axis) - best[-1]).max())
+        excess = (ratios - best[-1]).max(axis=-1)
+        # When several parents agree, the one that matters most alone pays for them all.
+        order = sorted(range(len(parents)), key=lambda axis: _loudest(excess, axis, set()).max())
+        for turn, axis in enumerate(order):
+            surplus[parents[axis], : Group.WEAK] += _loudest(excess, axis, set(order[:turn]))
     gains = [
         _by_screening(c, best[f] + surplus[f, c.state_groups]) for f, c in enumerate(comparisons)
     ]
     return np.array(gains).reshape(len(comparisons), RARITIES, 3)
+
+
+def _loudest(excess: np.ndarray, axis: int, free: set[int]) -> np.ndarray:
+    """The most excess when one parent agrees exactly, and nearly. Only `free` others may agree."""
+    chosen = [slice(None if other in free else Group.WEAK, None) for other in range(excess.ndim)]
+    chosen[axis] = slice(Group.WEAK)
+    return np.moveaxis(excess[tuple(chosen)], axis, 0).reshape(2, -1).max(axis=1, initial=0)
 
 
 def _possible(model: Model, field: int) -> np.ndarray:

@@ -12,7 +12,7 @@ import numpy as np
 from linkage.estimate.evidence import Evidence
 from linkage.estimate.mixture import Factor, Mixture, PairClass, normalised
 from linkage.estimate.rarity import Rarities, base_rarities, fit_rarities
-from linkage.estimate.tallies import Tallies
+from linkage.estimate.tallies import LEAST_LIFT, Tallies
 from udfs.compare.levels import GROUPS, RARITIES
 
 LEAST_DEVIANCE = 20.0  # for a dependence to be modelled
@@ -84,6 +84,10 @@ class Chance:
         if len(parents) < 2:
             factor = Factor(field, parents, outcomes, np.empty(0))
             rarities = self.rarities_of(factor, self.tallies.sampled_states(field, parents))
+            if self.rarities:
+                rarities = normalised(
+                    np.maximum(rarities, LEAST_LIFT * self.rarities[field].chance)
+                )
             return Factor(field, parents, outcomes, rarities)
         # Where both parents agree the pairs are mostly matches, so each parent is asked alone.
         first, second = (self._factor(field, (parent,)) for parent in parents)

@@ -133,7 +133,9 @@ class Blueprint:
             bare = Factor(field, inside, capped_shares(first, caps), np.empty(0), pseudo, caps)
             yield self.with_rarities(part, bare, chance, np.zeros((*first.shape, RARITIES)))
 
-    def with_rarities(self, part: Part, factor: Factor, chance: Chance, counts: np.ndarray) -> Factor:
+    def with_rarities(
+        self, part: Part, factor: Factor, chance: Chance, counts: np.ndarray
+    ) -> Factor:
         rarities = chance.rarities_of(factor, counts)
         if part == Part.NEW_HOME and chance.rarities:
             slips = self.evidence.comparisons[factor.field].outcome_groups[:-1] == Group.NEAR

@@ -163,7 +163,9 @@ def _stretch(start: Mixture, step: Mixture, stride: float, problem: Problem) -> 
         return after * np.clip((after / np.maximum(before, 1e-300)) ** (stride - 1), 0.1, 10)
 
     factors = tuple(
-        new if new.prior is None else replace(new, outcomes=capped_shares(further(old.outcomes, new.outcomes), new.caps))
+        new
+        if new.prior is None
+        else replace(new, outcomes=capped_shares(further(old.outcomes, new.outcomes), new.caps))
         for old, new in zip(start.factors, step.factors, strict=True)
     )
     sizes = _capped_sizes(further(start.sizes, step.sizes), step.is_match, problem)
@@ -172,5 +174,7 @@ def _stretch(start: Mixture, step: Mixture, stride: float, problem: Problem) -> 
 
 def _capped_sizes(sizes: np.ndarray, is_match: np.ndarray, problem: Problem) -> np.ndarray:
     sizes = np.maximum(sizes, 1e-12)
-    sizes[:, is_match] *= np.minimum(1, problem.most_matches / sizes[:, is_match].sum(axis=1))[:, None]
+    sizes[:, is_match] *= np.minimum(1, problem.most_matches / sizes[:, is_match].sum(axis=1))[
+        :, None
+    ]
     return sizes

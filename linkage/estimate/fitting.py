@@ -18,7 +18,7 @@ from udfs.compare.levels import Group
 
 STARTS = (0.8, 0.95, 0.55)  # share of fields on which matches are first taken to agree
 ROUNDS = 4
-SHORT_RUN = 6  # iterations, in every run of EM but the last
+SHORT_RUN = 8  # iterations, in every run of EM but the last
 NEGLIGIBLE = 0.003  # sampled pairs
 TOLERANCE, TOLERANCE_A_PATTERN = 0.05, 2e-5  # log likelihood of the sample
 SIZE_PRIOR = 0.2  # pairs
@@ -58,10 +58,10 @@ class Fitter:
         """The match classes come first in the result, and chance last."""
         chance, parents, mixture = self._settle_chance()
         strangers = self._strangers(chance, parents, mixture)
-        matches = mixture.sizes[:, mixture.is_match].sum(axis=1)
-        starts = [self._start(chance, parents, matches, agreement) for agreement in STARTS]
+        sizes = mixture.sizes[:, mixture.is_match].sum(axis=1)
+        starts = [self._start(chance, parents, sizes, agreement) for agreement in STARTS]
         problem = self._problem(starts[-1], strangers)
-        tries = [self._maximise(start, problem, SHORT_RUN) for start in starts]
+        tries = [self._maximise(start, problem, SHORT_RUN // 2) for start in starts]
         fit = max(tries, key=lambda tried: tried.objectives[-1])
         iterations = len(fit.objectives)
         for round_ in range(ROUNDS):
@@ -73,15 +73,21 @@ class Fitter:
             mixture = self._with_dependence(fit.mixture, shares) if round_ == 1 else fit.mixture
             mixture = self._with_rarities(mixture, shares, chance)
             strangers = self._strangers(chance, parents, mixture)
-            most = self.settings.iterations if round_ == ROUNDS - 1 else SHORT_RUN
-            fit = self._maximise(mixture, self._problem(mixture, strangers), most)
+            fit = self._maximise(mixture, self._problem(mixture, strangers), SHORT_RUN)
             iterations += len(fit.objectives)
+        # The classes of non-matches overlap, and would trade pairs long after it stopped mattering.
+        matches, others = (
+            fit.mixture.only(wanted) for wanted in (fit.mixture.is_match, ~fit.mixture.is_match)
+        )
+        others = others.beside(strangers)
+        fit = self._maximise(matches, self._problem(matches, others), self.settings.iterations)
+        iterations += len(fit.objectives)
         drift = abs(_matches(fit.mixture) - before) / max(before, 100)
         reached = [tried.objectives[-1] for tried in tries]
         report = Convergence(
             fit.converged and drift < 0.01, iterations, fit.objectives, reached, drift
         )
-        return self._with_ladders(fit.mixture, shares, chance).beside(strangers), report
+        return self._with_ladders(fit.mixture, shares, chance).beside(others), report
 
     def _settle_chance(self) -> tuple[Chance, Parents, Mixture]:
         """Fit chance while matches are held to what is usual.
@@ -139,7 +145,8 @@ class Fitter:
     def _problem(self, mixture: Mixture, strangers: Mixture) -> Problem:
         """EM sees only the blocked patterns that are not plainly chance."""
         evidence, patterns = self.evidence, self.evidence.patterns
-        logs = mixture.beside(strangers).log_intensities(patterns)
+        background = posterior(strangers.log_intensities(patterns))[1]
+        logs = np.vstack([mixture.log_intensities(patterns), background])
         doubt = patterns.counts * (1 - posterior(logs)[0][-1])
         chosen = patterns.blocked & (doubt > NEGLIGIBLE * evidence.match_scale)
         return Problem(
@@ -172,9 +179,13 @@ class Fitter:
         return [tallies[classes] for classes in users]
 
     def _with_rarities(self, mixture: Mixture, shares: np.ndarray, chance: Chance) -> Mixture:
-        parts = zip(self.blueprint.slots, mixture.factors, self._tallies(mixture, shares), strict=True)
+        parts = zip(
+            self.blueprint.slots, mixture.factors, self._tallies(mixture, shares), strict=True
+        )
         factors = (
-            self.blueprint.with_rarities(part, f, chance, tallies.sampled_states(f.field, f.parents))
+            self.blueprint.with_rarities(
+                part, f, chance, tallies.sampled_states(f.field, f.parents)
+            )
             for (part, _), f, tallies in parts
         )
         return replace(mixture, factors=tuple(factors))
@@ -185,7 +196,9 @@ class Fitter:
             (part, field), factor = self.blueprint.slots[number], factors[number]
             if part in (Part.PERSON, Part.HOME) and factor.prior is not None:
                 pairs = tallies.sampled_states(field, factor.parents).sum(axis=-1)
-                factors[number] = smooth_ladders(factor, self.evidence.comparisons[field], chance.margins[field], pairs)
+                factors[number] = smooth_ladders(
+                    factor, self.evidence.comparisons[field], chance.margins[field], pairs
+                )
         return replace(mixture, factors=tuple(factors))
 
     def _with_dependence(self, mixture: Mixture, shares: np.ndarray) -> Mixture:

@@ -11,7 +11,9 @@ from udfs.compare.levels import Comparison
 ENOUGH_PAIRS = 5  # sampled matches, for a step's own weight to stand
 
 
-def monotone_weights(similarities: np.ndarray, weights: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+def monotone_weights(
+    similarities: np.ndarray, weights: np.ndarray, pairs: np.ndarray
+) -> np.ndarray:
     """A rising piecewise-linear curve through the steps that have enough pairs, at every step.
 
     The similarities rise. With fewer than two such steps, each weight counts by its pairs.
@@ -25,15 +27,21 @@ def monotone_weights(similarities: np.ndarray, weights: np.ndarray, pairs: np.nd
     return isotonic_regression(np.where(np.isnan(curve), beyond, curve), weights=pairs + 0.5).x
 
 
-def smooth_ladders(factor: Factor, comparison: Comparison, chance: np.ndarray, pairs: np.ndarray) -> Factor:
+def smooth_ladders(
+    factor: Factor, comparison: Comparison, chance: np.ndarray, pairs: np.ndarray
+) -> Factor:
     """A match factor with its ladders on such curves. `pairs` is sampled matches, like `outcomes`."""
     outcomes = factor.outcomes.copy()
     by_level = outcomes.reshape(len(outcomes), -1, comparison.variants)
-    u, seen = (a.reshape(*a.shape[:-1], -1, comparison.variants).sum(axis=-1) for a in (chance, pairs))
+    u, seen = (
+        a.reshape(*a.shape[:-1], -1, comparison.variants).sum(axis=-1) for a in (chance, pairs)
+    )
     for levels, similarities in _ladders(comparison):
         for row, counts in zip(by_level, seen, strict=True):
             m = row[levels].sum(axis=1)
-            smooth = u[levels] * np.exp(monotone_weights(similarities, np.log(m / u[levels]), counts[levels]))
+            smooth = u[levels] * np.exp(
+                monotone_weights(similarities, np.log(m / u[levels]), counts[levels])
+            )
             row[levels] *= (smooth / m * m.sum() / smooth.sum())[:, None]
     return replace(factor, outcomes=outcomes)
 
@@ -47,5 +55,7 @@ def _ladders(comparison: Comparison) -> list[tuple[np.ndarray, np.ndarray]]:
     ladders = []
     for levels in (levels for levels in steps.values() if len(levels) > 1):
         edges = np.array([*sorted(levels), 1.0])
-        ladders.append((np.array([levels[bound] for bound in edges[:-1]]), (edges[:-1] + edges[1:]) / 2))
+        ladders.append(
+            (np.array([levels[bound] for bound in edges[:-1]]), (edges[:-1] + edges[1:]) / 2)
+        )
     return ladders

@@ -54,6 +54,15 @@ class Mixture:
             [sum((logs[f] for f in c.factors), sizes[n]) for n, c in enumerate(self.classes)]
         )
 
+    def only(self, wanted: np.ndarray) -> "Mixture":
+        """Some of the classes, with the factors that they use, in the same order."""
+        classes = [cls for cls, keep in zip(self.classes, wanted, strict=True) if keep]
+        used = sorted({factor for cls in classes for factor in cls.factors})
+        renumbered = (cls._replace(factors=tuple(map(used.index, cls.factors))) for cls in classes)
+        return Mixture(
+            tuple(self.factors[f] for f in used), tuple(renumbered), self.sizes[:, wanted]
+        )
+
     def beside(self, other: "Mixture") -> "Mixture":
         """Both mixtures' classes."""
         shift = len(self.factors)

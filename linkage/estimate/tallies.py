@@ -15,6 +15,7 @@ from udfs.compare.levels import GROUPS, RARITIES, Group
 # Pairs share records, so their counts vary more than independent ones would. A dependence is
 # looked for only beyond this factor.
 SLACK = 1.3
+LEAST_LIFT = 0.25  # of an agreement: a gap in the sample must not make it look impossible
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,13 @@ class Tallies:
             )
         )
         expected = np.maximum(expected, 1e-12)
+        if slack > 1:
+            # A rare outcome's margin is rough, and that is no sign of dependence.
+            precision = 1 / np.maximum(unseen, self.scales[1])
+            pooled = ((unblocked + blocked) * precision).sum(axis=0) / (expected * precision).sum(
+                axis=0
+            )
+            expected = np.maximum(expected * pooled, 1e-12)
         counts = np.clip(expected, low / slack, high * slack)
         deviance = 2 * (counts * np.log(counts / expected) - counts + expected)
         return counts / expected, float((deviance / np.maximum(unseen, self.scales[1])).sum())
@@ -90,6 +98,8 @@ class Tallies:
             others = tuple(other for other in range(len(parents)) if other != axis)
             lift, _ = self.lift(field, parents[axis], (totals * table).sum(axis=others))
             table = normalised(table * np.expand_dims(lift, others))
+        close = self.patterns.comparisons[field].outcome_groups[:-1] <= Group.NEAR
+        table = normalised(np.maximum(table, LEAST_LIFT * margin * close))
         return table.reshape(-1, len(margin))
 
     def best_parent(

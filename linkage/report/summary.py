@@ -18,6 +18,7 @@ from udfs.resolve.decisions import Threshold
 
 FORMAT_VERSION = 1
 LARGE_CLUSTER = 1000
+LARGE_GROUP = 5  # the least that one record adds to those counts, which keeps the ratio finite
 
 
 def summarise(
@@ -35,10 +36,7 @@ def summarise(
         resolved.total("links"),
         resolved.total("possible_links") + resolved.cut_possible_links,
     )
-    # Clusters recover some of the matches that were never kept as pairs.
-    unseen = max(
-        0, (fitted.unblocked + classifier.dropped)[counted].sum() - resolved.total("implied_pairs")
-    )
+    unseen = _unseen_matches((fitted.unblocked + classifier.dropped)[counted].sum(), resolved)
     modelled = not layout.job.deterministic.alone
     summary = {
         "format_version": FORMAT_VERSION,
@@ -80,6 +78,19 @@ def summarise(
     }
     warnings = [*field_warnings(layout, shards, counts, evidence), *_warnings(summary, resolved)]
     return summary | {"warnings": warnings}
+
+
+def _unseen_matches(never_kept: float, resolved: Resolution) -> float:
+    """Matches that were never kept as pairs, and that no cluster recovered."""
+    # In large clusters nearly all are recovered, and the difference is mostly noise. There, the
+    # records held by no pair are estimated from those held by one and by two (Chao, 1987).
+    once, twice = np.sum([[0, 0], *(task["barely_held"] for task in resolved.tasks)], axis=0)
+    return float(
+        max(
+            never_kept - resolved.total("implied_pairs"),
+            float(once) ** 2 / (2 * twice + 2 * LARGE_GROUP),
+        )
+    )
 
 
 def _threshold(threshold: Threshold) -> dict[str, float | str]:

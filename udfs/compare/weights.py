@@ -54,7 +54,9 @@ def weigh(weights: Weights, states: np.ndarray, scopes: np.ndarray) -> np.ndarra
 
 
 @compiled
-def weigh_above(weights: Weights, states: np.ndarray, scopes: np.ndarray, floors: np.ndarray) -> np.ndarray:
+def weigh_above(
+    weights: Weights, states: np.ndarray, scopes: np.ndarray, floors: np.ndarray
+) -> np.ndarray:
     """Each pair's weight, or minus infinity where it is sure to be below its scope's floor."""
     result, logs = np.full(len(states), -np.inf), np.empty(len(weights.starts))
     chance, spread = len(logs) - 1, np.log2(weights.match_classes)

@@ -120,6 +120,7 @@ class Resolver:
             "implied_pairs": int(
                 linked_pairs - (together & scopes.counted[self.rule.scope_of(edges)]).sum()
             ),
+            "barely_held": _barely_held(edges, together, labels),
             "merged_records": int((sizes - 1).sum()),
             "largest_cluster": int(sizes.max(initial=1)),
             "cluster_sizes": np.bincount(np.frexp(sizes - 1)[1], minlength=SIZES),
@@ -127,6 +128,13 @@ class Resolver:
             "missed_pairs": float(clustering.missed_pairs),
         }
         return pa.Table.from_pylist([tally])
+
+
+def _barely_held(edges: Edges, together: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The pairs in large clusters that hang on a record with one kept pair there, and with two."""
+    held_by = np.bincount(np.append(edges.left[together], edges.right[together]), None, len(labels))
+    others = np.bincount(labels)[labels] - 1
+    return np.array([others[(held_by == pairs) & (others >= 4)].sum() for pairs in (1, 2)])
 
 
 def _pairs(
