@@ -32,7 +32,7 @@ setup(
         "pydantic>=2.6",
         "pyspark>=3.5,<5",
         "rich>=13",
-        "scipy>=1.11",
+        "scipy>=1.12",
     ],
     extras_require={
         "benchmark": ["editdistpy", "psutil", "rapidfuzz", "symspellpy"],

@@ -38,18 +38,19 @@ def pasted(function: Function) -> Function:
     return _compile(function, inline="always")
 
 
-def _compile(function: Function, **options: bool | str) -> Function:
+def _compile(function: Function, **options: Any) -> Function:
     root = cache_root()
     module = Path(function.__code__.co_filename)
     # Numba reads this global when a function is decorated; other libraries keep their own.
-    before = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(root / _digest(module)) if root else ""
+    config: Any = numba.config
+    before = config.CACHE_DIR
+    config.CACHE_DIR = str(root / _digest(module)) if root else ""
     try:
         options |= {"no_cfunc_wrapper": True}
         decorate = numba.njit(cache=root is not None, nogil=True, error_model="numpy", **options)
         return cast(Function, decorate(function))
     finally:
-        numba.config.CACHE_DIR = before
+        config.CACHE_DIR = before
 
 
 @cache

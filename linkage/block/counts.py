@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from linkage.errors import InputError
 from linkage.job.layout import Layout
-from linkage.spark.post import Post, buckets_for
+from linkage.spark.post import buckets_for
 from linkage.standardise.shards import Shards, title
 from udfs.block.census import MAGNITUDES, Census
 from udfs.compare.frequencies import Frequencies, magnitude
@@ -78,11 +78,9 @@ def take_census(layout: Layout, shards: Shards, slots: int) -> Counts:
         [_tally(found, f"{kind} {n}") for n in range(len(comparisons))]
         for kind in ("values", "words")
     )
-    frequencies = (
-        tuple(_frequencies(tally, common) for tally in tallies) for tallies in (values, words)
-    )
+    of_values, of_words = (tuple(_frequencies(t, common) for t in of) for of in (values, words))
     passes = tuple(_tally(found, f"keys {n}") for n in range(len(layout.passes)))
-    return Counts(Fields(comparisons, *frequencies, records), tuple(values), passes, salt)  # type: ignore[call-arg]
+    return Counts(Fields(comparisons, of_values, of_words, records), tuple(values), passes, salt)
 
 
 def check_budget(layout: Layout, counts: Counts) -> None:
@@ -100,8 +98,10 @@ def check_budget(layout: Layout, counts: Counts) -> None:
         )
         raise InputError(
             f"The passes would make {counts.pairs.sum():,} pairs, and the budget is {budget:,.0f}. "
-            f'The pass "{layout.pass_names[worst]}" makes {counts.pairs[worst]:,} of them.{largest} '
-            "Add a column to that pass, declare placeholders as missing, or raise blocking.max_pairs."
+            f'The pass "{layout.pass_names[worst]}" makes {counts.pairs[worst]:,} of '
+            f"them.{largest} "
+            "Add a column to that pass, declare placeholders as missing, or raise "
+            "blocking.max_pairs."
         )
 
 

@@ -11,7 +11,9 @@ def link_weight(weights: np.ndarray, u: np.ndarray, mu: float) -> float:
 
 
 def non_link_weight(weights: np.ndarray, m: np.ndarray, lambda_: float) -> float:
-    """The highest weight such that the patterns at or below it hold at most lambda of the matches."""
+    """The highest weight such that the patterns at or below it hold at most lambda of the
+    matches.
+    """
     return -link_weight(-weights, m, lambda_)
 
 

@@ -25,11 +25,12 @@ class Gathered:
 def gather_components(
     edges: Post, count: int, slots: int, keep: Keep, most: int = MOST_EDGES
 ) -> Gathered:
-    """A component of more than `most` pairs loses its weaker half, again and again until it fits."""
+    """A component of more than `most` pairs loses its weaker half, until it fits."""
     if count <= most:
         return Gathered(edges.deliver(1), [])
     steps = Contraction(buckets_for(count, most / 2, slots))
-    whole, weak = [], []
+    whole: list[Post] = []
+    weak: list[Post] = []
     while True:
         names = name_components(edges, steps, keep, most)
         sorted_ = keep(

@@ -102,7 +102,9 @@ class _Design:
 
     def tally(self, counts: np.ndarray) -> list[np.ndarray]:
         """From (classes, patterns) counts to each factor's (rows, outcomes)."""
-        return self._tables(sum(m @ row for row, m in zip(counts, self.transposes, strict=True)))
+        return self._tables(
+            np.sum([m @ row for row, m in zip(counts, self.transposes, strict=True)], axis=0)
+        )
 
     def _tables(self, flat: np.ndarray) -> list[np.ndarray]:
         parts = zip(self.ends, self.ends[1:], self.shapes, strict=False)

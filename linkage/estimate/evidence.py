@@ -15,7 +15,9 @@ FEWEST_TO_CALL_CONSTANT = 20  # records
 
 @dataclass(frozen=True)
 class Patterns:
-    """A weighted sample of all pairs: those that blocking finds, and random ones that it does not."""
+    """A weighted sample of all pairs: those that blocking finds, and random ones that it does
+    not.
+    """
 
     comparisons: tuple[Comparison, ...]
     states: np.ndarray  # (fields, patterns)

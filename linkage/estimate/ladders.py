@@ -30,7 +30,9 @@ def monotone_weights(
 def smooth_ladders(
     factor: Factor, comparison: Comparison, chance: np.ndarray, pairs: np.ndarray
 ) -> Factor:
-    """A match factor with its ladders on such curves. `pairs` is sampled matches, like `outcomes`."""
+    """A match factor with its ladders on such curves. `pairs` is sampled matches, like
+    `outcomes`.
+    """
     outcomes = factor.outcomes.copy()
     by_level = outcomes.reshape(len(outcomes), -1, comparison.variants)
     u, seen = (

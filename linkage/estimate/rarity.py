@@ -38,7 +38,9 @@ def revised(guess: np.ndarray, counts: np.ndarray) -> np.ndarray:
 def base_rarities(
     comparison: Comparison, margins: Margins, coincidences: np.ndarray, counts: np.ndarray
 ) -> Rarities:
-    """`coincidences` are the non-matches that agree exactly, by rarity; `counts` the sampled ones."""
+    """`coincidences` are the non-matches that agree exactly, by rarity; `counts` the sampled
+    ones.
+    """
     exact = (np.arange(comparison.outcomes) < comparison.variants)[:, None]
     records, size = margins.records + 1e-3, (margins.records + 1) / (margins.values + 1)
     # A value that occurs once has not been copied exactly.

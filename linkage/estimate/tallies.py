@@ -67,7 +67,9 @@ class Tallies:
     def lift(
         self, field: int, parent: int, expected: np.ndarray, slack: float = 1.0
     ) -> tuple[np.ndarray, float]:
-        """The (GROUPS, outcomes) factors by which the counts contradict `expected`, and the deviance."""
+        """The (GROUPS, outcomes) factors by which the counts contradict `expected`, and the
+        deviance.
+        """
         unblocked, blocked = self.outcomes(field, (parent,))
         unseen = np.where(self.always_blocked(field, (parent,)), 0, self.scales[0])
         low, high = (

@@ -66,10 +66,14 @@ def field_warnings(
             usual = (margins.records.sum() - commonest) / max(margins.values.sum() - 1, 1)
             if commonest > OUTSTANDING * usual:
                 yield (
-                    f'One value of "{name}" is in {commonest:,} records, so it earns little weight. '
+                    f'One value of "{name}" is in {commonest:,} records, so it earns little '
+                    "weight. "
                     f"If it is a placeholder, list it under fields.{name}.missing."
                 )
         if settings.type in ("date", "year", "number") and (
             lost := shards.discarded[:, field].sum()
         ):
-            yield f'{lost:,} values of "{name}" were placeholders or unreadable, and count as missing.'
+            yield (
+                f'{lost:,} values of "{name}" were placeholders or unreadable, '
+                "and count as missing."
+            )

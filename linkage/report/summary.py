@@ -134,12 +134,14 @@ def _warnings(summary: dict[str, Any], resolved: Resolution) -> list[str]:
     convergence, warnings = summary["model"]["convergence"], []
     if convergence and not convergence["converged"]:
         warnings.append(
-            f"EM had not settled after {convergence['iterations']} iterations, so the estimates are rough."
+            f"EM had not settled after {convergence['iterations']} iterations, so the "
+            "estimates are rough."
         )
     if summary["largest_cluster"] > LARGE_CLUSTER:
         warnings.append(f"The largest cluster holds {summary['largest_cluster']:,} records.")
     if resolved.cut_possible_links:
         warnings.append(
-            f"A tangle of pairs was too large to cluster whole. Its {resolved.cut_possible_links:,} weakest were left as possible links."
+            "A tangle of pairs was too large to cluster whole. Its "
+            f"{resolved.cut_possible_links:,} weakest were left as possible links."
         )
     return warnings

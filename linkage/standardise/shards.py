@@ -147,7 +147,8 @@ def _check_readable(layout: Layout, shards: Shards) -> None:
         if cleaning.kind in PARSED_TYPES and not cleaning.missing:
             expected = cleaning.date_format or cleaning.kind
             raise InputError(
-                f"{_where(layout, source, column)}: none of the {shards.discarded[source, column]:,} "
+                f"{_where(layout, source, column)}: none of the "
+                f"{shards.discarded[source, column]:,} "
                 f"values can be read as {expected}. Check the field's type and format."
             )
 

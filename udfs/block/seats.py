@@ -5,6 +5,8 @@
 Sorting seats brings each block together, split into runs by side and source.
 """
 
+from typing import Any
+
 import numpy as np
 
 from udfs.block.scopes import Scopes
@@ -56,7 +58,7 @@ def _pair_runs(
             b = seats[starts[right]]
             if a >> TWO_SIDED != b >> TWO_SIDED:
                 break
-            scope = np.int64(between[a & SOURCE_MASK, b & SOURCE_MASK])
+            scope: Any = np.int64(between[a & SOURCE_MASK, b & SOURCE_MASK])
             same_side = a >> TWO_SIDED & 1 and a >> SIDE == b >> SIDE
             if scope >= 0 and not same_side and starts[right + 1] - starts[left] > 1:
                 found.append((left, right, scope))

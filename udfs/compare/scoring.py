@@ -68,7 +68,7 @@ class Scorer:
         turn = np.where(
             source_l == source_r, later.to_numpy(zero_copy_only=False), source_l > source_r
         )
-        columns = {}
+        columns: dict[str, object] = {}
         for side, ends in (("l", np.where(turn, right, left)), ("r", np.where(turn, left, right))):
             sources, ids = records.sources[ends], records.ids.take(ends)
             columns |= {f"source_{side}": sources, f"id_{side}": ids}
