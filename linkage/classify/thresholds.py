@@ -4,7 +4,7 @@ import numpy as np
 
 
 def link_weight(weights: np.ndarray, u: np.ndarray, mu: float) -> float:
-    """The lowest weight such that the patterns at or above it hold at most mu of the non-matches."""
+    """The lowest weight at or above which the patterns hold at most mu of the non-matches."""
     levels, numbers = np.unique(-weights, return_inverse=True)
     within = np.cumsum(np.bincount(numbers, u, len(levels))) <= mu * (1 + 1e-9)
     return float(-levels[within][-1]) if within.any() else np.inf

@@ -35,5 +35,5 @@ class Scopes:
 
     @cached_property
     def counted(self) -> np.ndarray:
-        """(scopes,) whether links count towards error figures: with several sources, only across."""
+        """(scopes,) whether links count in error figures: with several sources, only across."""
         return np.array([a != b or len(self.unique) == 1 for a, b in self.sources], np.bool_)

@@ -16,7 +16,7 @@ LIMIT = 900.0  # bits: about what a float holds
 
 
 def weigh_rivals(left: np.ndarray, right: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
-    """Each pair's log2 odds given its rivals. `left` and `right` number the places that it wants."""
+    """Each pair's log2 odds given its rivals. `left` and `right` number the places it wants."""
     places = int(max(left.max(initial=0), right.max(initial=0))) + 1
     order, starts = group(components(places, left, right)[left])
     result = np.empty(len(order))
