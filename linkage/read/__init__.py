@@ -2,7 +2,6 @@
 
 from linkage.read.columns import as_text, find_column
 from linkage.read.failures import read_errors
-from linkage.read.size import estimate_rows
 from linkage.read.table import read_table
 
-__all__ = ["as_text", "estimate_rows", "find_column", "read_errors", "read_table"]
+__all__ = ["as_text", "find_column", "read_errors", "read_table"]

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from linkage.errors import InputError
-from linkage.read import as_text, delimited, estimate_rows, find_column, read_errors, read_table
+from linkage.read import as_text, delimited, find_column, read_errors, read_table
 
 PLAIN = 'id,surname\n007,NA\n2,"Núñez, ""Jo"""\n3,Null\n'
 ROWS = [("007", "NA"), ("2", 'Núñez, "Jo"'), ("3", "Null")]
@@ -97,7 +97,6 @@ def test_typed_parquet_with_awkward_names(spark, tmp_path):
         (None, "0.5", None, None, None),
     ]
     frame = read_table(spark, path)
-    assert estimate_rows(frame) == 2
     assert find_column(frame, "first_name", "fields") == "First Name"
     with pytest.raises(InputError, match=r'a.csv has no column "grup" \(x\). Did you mean "group"'):
         find_column(frame, "grup", "x", "a.csv")
