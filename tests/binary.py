@@ -40,5 +40,7 @@ def evidence_of(comparisons, passes, observed):
     """Enough for `Coverage`. `observed` is each field's share of pairs with both values."""
     none, ones = np.zeros(0), np.ones(RARITIES)
     patterns = Patterns(comparisons, np.zeros((len(comparisons), 0), np.int32), none, none, none)
-    margins = tuple(Margins(Role.OTHER, 0.1, ones, ones, ones, 100 * share) for share in observed)
+    margins = tuple(
+        Margins(Role.OTHER, False, 0.1, ones, ones, ones, 100 * share) for share in observed
+    )
     return Evidence(patterns, margins, passes, Scopes((True, True)), np.array([10, 10]), 1, 1, 1)

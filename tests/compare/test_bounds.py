@@ -57,7 +57,7 @@ def test_the_samples_cover_every_type():
 @pytest.mark.parametrize(
     ("scenario", "kinds", "more"),
     [
-        ("households", (), {"decision": {"possible_weight": -12}}),
+        ("households", (), {"decision": {"possible_weight": -4}}),
         ("households", (), {"model": {"interactions": [["city", "street", "postcode"]]}}),
         ("households", tuple(MAKERS)[:5], {}),
         ("groups", tuple(MAKERS)[5:], {}),

@@ -13,7 +13,14 @@ def dependence(result, cls):
 
 
 def test_the_default_model_has_latent_classes_and_finds_dependence():
-    assert list(usual().summary["model"]["classes"]) == ["match", "mover", "household", "chance"]
+    assert list(usual().summary["model"]["classes"]) == [
+        "match",
+        "mover",
+        "household",
+        "residents",
+        "namesakes",
+        "chance",
+    ]
     assert dependence(usual(), "chance")
 
 

@@ -39,7 +39,7 @@ def test_smith_jones_and_zabrinsky():
     counts = np.pad([10.0, 40, 50], (0, RARITIES - 3))
     patterns = patterns_of([(1,)] * 3, [1] * 3)
     patterns = replace(patterns, states=np.array([[2, 1, 0]], np.int32))
-    margins = Margins(Role.FAMILY, 0.005, 1.0 * (counts > 0), 2 * counts, counts**2, 100**2)
+    margins = Margins(Role.FAMILY, True, 0.005, 1.0 * (counts > 0), 2 * counts, counts**2, 100**2)
     base = base_rarities(patterns.comparisons[0], margins, counts**2, np.zeros((2, RARITIES)))
     mixture = mixture_of(0.1, [0.9], [0.42])
     factors = (replace(f, rarities=r[None]) for f, r in zip(mixture.factors, base, strict=True))

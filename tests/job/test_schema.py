@@ -49,7 +49,7 @@ def passes(*keys):
         (field(levels=["days <= 3"]), '"days" compares only fields that hold a date.'),
         (field(levels=["initial and nickname and truncation"]), "more than two tests"),
         (field(levels=["initial"] * 21), "at most 20 items"),
-        (field(m=0.9), "m needs 6 numbers that sum to less than 1"),
+        (field(m=0.9), "m needs 7 numbers that sum to less than 1"),
         (field(levels=["initial"], u=[0.6, 0.5]), "u needs 2 numbers that sum to less than 1"),
         (field("category", m=1), "fields.x.m: Input should be less than 1."),
         (field(levels=["initial"], u=[0.1, 2]), "fields.x.u[2]: Input should be less than 1."),
