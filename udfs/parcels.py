@@ -47,6 +47,22 @@ def pieces(kind: str, table: pa.Table) -> Iterator[Parcel]:
         yield Parcel(kind, table.slice(start, PARCEL_ROWS))
 
 
+def fill_tables(
+    batches: Iterable[pa.RecordBatch], most_rows: int, most_bytes: int
+) -> Iterator[pa.Table]:
+    """Spark's small batches, joined until a table reaches either size."""
+    held: list[pa.RecordBatch] = []
+    rows = size = 0
+    for batch in batches:
+        held.append(batch)
+        rows, size = rows + len(batch), size + batch.nbytes
+        if rows >= most_rows or size >= most_bytes:
+            yield pa.Table.from_batches(held)
+            held, rows, size = [], 0, 0
+    if rows:
+        yield pa.Table.from_batches(held)
+
+
 def gather(parcels: Iterable[Parcel]) -> dict[str, pa.Table]:
     """One table for each kind of parcel that arrived."""
     tables = defaultdict(list)

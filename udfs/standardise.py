@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from udfs.clean import Cleaning, DateEvidence, clean, date_evidence
-from udfs.parcels import Parcel
+from udfs.parcels import Parcel, fill_tables
 from udfs.records import Column, Records
 
 SHARD_RECORDS = 500_000
@@ -23,7 +23,7 @@ class Standardiser:
     cleanings: tuple[Cleaning, ...]
 
     def __call__(self, batches: Iterable[pa.RecordBatch]) -> Iterator[Parcel]:
-        for table in _shards(batches):
+        for table in fill_tables(batches, SHARD_RECORDS, SHARD_BYTES):
             ids, *raw = (column.combine_chunks().cast(pa.string()) for column in table.columns)
             ids = pc.utf8_trim_whitespace(ids.fill_null(""))
             cleaned = [
@@ -54,15 +54,3 @@ class Standardiser:
             **asdict(DateEvidence() if undated else date_evidence(raw.values, counts)),
         }
         return Column(cleaned.codes[raw.codes], cleaned.values), account
-
-
-def _shards(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
-    held, records, size = [], 0, 0
-    for batch in batches:
-        held.append(batch)
-        records, size = records + len(batch), size + batch.nbytes
-        if records >= SHARD_RECORDS or size >= SHARD_BYTES:
-            yield pa.Table.from_batches(held)
-            held, records, size = [], 0, 0
-    if records:
-        yield pa.Table.from_batches(held)

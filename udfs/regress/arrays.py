@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
-from udfs.parcels import PARCEL_ROWS, Parcel
+from udfs.parcels import PARCEL_ROWS, Parcel, fill_tables
 
 DOUBLE = pa.float64()
 MOST_GROUPS = 10_000
@@ -36,16 +36,7 @@ def first_of_run(keys: np.ndarray) -> np.ndarray:
 
 def chunks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
     """Spark's small batches as tables that are worth splitting into parcels."""
-    held: list[pa.RecordBatch] = []
-    rows = size = 0
-    for batch in batches:
-        held.append(batch)
-        rows, size = rows + len(batch), size + batch.nbytes
-        if rows >= PARCEL_ROWS or size >= CHUNK_BYTES:
-            yield pa.Table.from_batches(held).combine_chunks()
-            held, rows, size = [], 0, 0
-    if rows:
-        yield pa.Table.from_batches(held).combine_chunks()
+    return (table.combine_chunks() for table in fill_tables(batches, PARCEL_ROWS, CHUNK_BYTES))
 
 
 def total(parts: Iterable[Sums]) -> Sums:
