@@ -111,7 +111,7 @@ def spoil(rng: np.random.Generator, rules: Rules, records: np.ndarray) -> np.nda
     return spoilt
 
 
-def time_command(folder: Path, rules: Rules, count: int) -> None:
+def write_survey(folder: Path, rules: Rules, count: int) -> None:
     rng = np.random.default_rng(1)
     records = survey(rng, count)
     records[::20] = spoil(rng, rules, records[::20])
@@ -119,6 +119,10 @@ def time_command(folder: Path, rules: Rules, count: int) -> None:
     for field, column in zip(rules.edits.fields, records.T, strict=True):
         table[field.name] = np.array(field.values)[column.astype(int)] if field.values else column
     table.to_parquet(folder / "survey.parquet", row_group_size=100_000)
+
+
+def time_command(folder: Path, rules: Rules, count: int) -> None:
+    write_survey(folder, rules, count)
     command = ["edit", "rules.toml", "survey.parquet", "--id", "id", "--output", "edited"]
     start = time.perf_counter()
     subprocess.run([sys.executable, "-m", "linkage", *command], cwd=folder, check=True)
