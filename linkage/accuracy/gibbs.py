@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linkage.estimate.em import Design, Problem, capped_shares, capped_sizes
+from linkage.estimate.em import Problem, capped_shares, capped_sizes
+from linkage.estimate.evidence import Patterns
 from linkage.estimate.mixture import Mixture, posterior
 
 BURN_IN = 0.25  # of the draws that are kept
@@ -32,15 +33,15 @@ def sample(mixture: Mixture, problem: Problem, scale: float, draws: int) -> Iter
 
 def _chain(mixture: Mixture, problem: Problem, scale: float) -> Iterator[Draw]:
     random, patterns = np.random.default_rng(0), problem.patterns
-    design, classes = Design(mixture, patterns), len(mixture.classes)
+    classes = len(mixture.classes)
     sampled = (patterns.counts / scale + random.random(len(patterns))).astype(np.int64)
     while True:
-        logs = design.logs(mixture.factors) + np.log(mixture.sizes).T.take(patterns.scopes, axis=1)
+        logs = mixture.log_intensities(patterns)
         if problem.background is not None:
             logs = np.vstack([logs, problem.background])
         shares = posterior(logs)[0]
         dealt = random.multinomial(sampled, shares.T).T[:classes].astype(np.float64)
-        outcomes = design.tally(dealt)
+        outcomes = _tally(mixture, patterns, dealt)
         sizes = np.column_stack(
             [np.bincount(patterns.scopes, d, len(mixture.sizes)) for d in dealt]
         )
@@ -68,3 +69,14 @@ def _chain(mixture: Mixture, problem: Problem, scale: float) -> Iterator[Draw]:
         sizes = sizes + random.poisson(unseen / scale) + problem.size_prior
         sizes = capped_sizes(scale * random.gamma(sizes), is_match, problem)
         mixture = Mixture(factors, mixture.classes, sizes)
+
+
+def _tally(mixture: Mixture, patterns: Patterns, dealt: np.ndarray) -> list[np.ndarray]:
+    """From (classes, patterns) counts to each factor's (rows, outcomes)."""
+    tables = [np.zeros(factor.outcomes.shape) for factor in mixture.factors]
+    for of_class, cls in zip(dealt, mixture.classes, strict=True):
+        for number in cls.factors:
+            factor, table = mixture.factors[number], tables[number]
+            rows = patterns.rows(factor.parents)
+            table += patterns.count(of_class, factor.field, rows, len(table))
+    return tables

@@ -6,6 +6,7 @@ its postcode and sex on the given name.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -64,7 +65,13 @@ class Chance:
         return found
 
     def outcomes(self, field: int, parents: tuple[int, ...]) -> np.ndarray:
-        return self.tallies.conditional(field, parents, self.margins[field])
+        if (key := (field, parents)) not in self._tables:
+            self._tables[key] = self.tallies.conditional(field, parents, self.margins[field])
+        return self._tables[key]
+
+    @cached_property
+    def _tables(self) -> dict[tuple[int, tuple[int, ...]], np.ndarray]:
+        return {}
 
     def rarities_of(self, factor: Factor, counts: np.ndarray) -> np.ndarray:
         """For a factor of any class, given its sampled counts."""

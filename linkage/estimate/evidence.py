@@ -33,15 +33,20 @@ class Patterns:
     @cached_property
     def groups(self) -> np.ndarray:
         """(fields, patterns)"""
-        groups = [c.state_groups[s] for c, s in zip(self.comparisons, self.states, strict=True)]
+        groups = [
+            c.state_groups.take(s) for c, s in zip(self.comparisons, self.states, strict=True)
+        ]
         return np.array(groups, np.uint8).reshape(self.states.shape)
 
     def rows(self, parents: tuple[int, ...]) -> np.ndarray:
         """Each pattern's row in a table conditioned on these fields, which are three at most."""
-        rows = np.zeros(len(self), np.uint8)
-        for parent in parents:
-            rows = rows * np.uint8(GROUPS) + self.groups[parent]
-        return rows
+        if parents not in self._rows:
+            self._rows[parents] = self.rows(parents[:-1]) * GROUPS + self.groups[parents[-1]]
+        return self._rows[parents]
+
+    @cached_property
+    def _rows(self) -> dict[tuple[int, ...], np.ndarray]:
+        return {(): np.zeros(len(self), np.uint8)}
 
     def count(
         self, counts: np.ndarray, field: int, rows: np.ndarray, height: int, by_state: bool = False

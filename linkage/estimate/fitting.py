@@ -25,7 +25,7 @@ TOLERANCE, TOLERANCE_A_PATTERN = 0.05, 2e-5  # log likelihood of the sample
 SIZE_PRIOR = 0.2  # pairs
 
 
-class Settings(NamedTuple):
+class FitOptions(NamedTuple):
     latent: bool  # movers, households and dependence found from the data
     frequencies: bool
     declared: Parents
@@ -45,7 +45,7 @@ class Convergence(NamedTuple):
 @dataclass(frozen=True)
 class Fitter:
     evidence: Evidence
-    settings: Settings
+    settings: FitOptions
 
     @cached_property
     def blueprint(self) -> Blueprint:

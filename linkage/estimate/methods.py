@@ -8,7 +8,7 @@ from linkage.errors import InputError
 from linkage.estimate.chance import Parents
 from linkage.estimate.closed_form import solve_three_fields
 from linkage.estimate.evidence import Evidence, Patterns
-from linkage.estimate.fitting import Convergence, Fitter, Settings
+from linkage.estimate.fitting import Convergence, FitOptions, Fitter
 from linkage.estimate.mixture import Mixture, PairClass, normalised, posterior
 from linkage.estimate.model import Model
 from linkage.estimate.supervision import with_labels
@@ -50,7 +50,7 @@ def silent_model(fields: Fields, pairs: np.ndarray) -> Model:
     return Model.of(fields, Mixture((), classes, np.column_stack([0 * pairs, pairs + 1])))
 
 
-def _settings(job: Job, evidence: Evidence) -> Settings:
+def _settings(job: Job, evidence: Evidence) -> FitOptions:
     comparisons, given = evidence.comparisons, list(job.fields.values())
     m, u = (
         {
@@ -68,7 +68,7 @@ def _settings(job: Job, evidence: Evidence) -> Settings:
     frequencies = (
         job.model.frequencies if "frequencies" in job.model.model_fields_set else not plain
     )
-    return Settings(
+    return FitOptions(
         not plain, frequencies, _declared(job, evidence), m, u, job.model.max_iterations
     )
 

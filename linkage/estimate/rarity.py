@@ -61,7 +61,7 @@ def fit_rarities(
     # Agreement beyond what chance would give is copying, unless the counts say otherwise.
     uncopied = np.minimum(outcomes[:, -1:] / chance[-1], 1)
     guess = copying = np.clip(1 - uncopied * chance / outcomes, 0, 1)
-    for _ in range(8):
+    for _ in range(8 if counts.any() else 0):
         copied = copying[..., None] * base.copied
         blend = copied + (1 - copying[..., None]) * base.chance
         found = (counts * copied / np.maximum(blend, 1e-300)).sum(axis=-1)

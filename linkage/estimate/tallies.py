@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 
@@ -55,12 +54,12 @@ class Tallies:
         """(rows, outcomes) cells whose every pair some pass finds, so none is left to luck."""
         comparison = self.patterns.comparisons[field]
         found = np.zeros((GROUPS ** len(parents), comparison.outcomes), np.bool_)
-        for row, groups in enumerate(product(Group, repeat=len(parents))):
-            exact = {p for p, group in zip(parents, groups, strict=True) if group == Group.EXACT}
-            for parts in self.evidence.passes:
-                if all(part.column == field or part.column in exact for part in parts):
-                    own = [outcomes_agreeing(comparison, p) for p in parts if p.column == field]
-                    found[row] |= np.all(own, axis=0)
+        exact = np.indices([GROUPS] * len(parents)).reshape(len(parents), len(found)) == Group.EXACT
+        for parts in self.evidence.passes:
+            if {part.column for part in parts} <= {field, *parents}:
+                needed = [parents.index(p.column) for p in parts if p.column != field]
+                own = [outcomes_agreeing(comparison, p) for p in parts if p.column == field]
+                found[exact[needed].all(axis=0)] |= np.all(own, axis=0)
         return found
 
     def lift(

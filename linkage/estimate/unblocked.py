@@ -7,15 +7,19 @@ parts agree). Each term is a product over the class's independent sets of fields
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from linkage.estimate.evidence import Evidence
 from linkage.estimate.mixture import Factor, Mixture
 from udfs.block.parts import KeyPart
 from udfs.compare.levels import GROUPS, Comparison
+
+Axes = tuple[tuple[int, ...], ...]  # for each factor, its parents and then its field
 
 
 class ByLevel(NamedTuple):
@@ -31,7 +35,7 @@ class Coverage:
     # For each field that a factor models, (terms, outcomes + 1): the chance of being observed (or
     # missing) where the outcome satisfies the term, else 0.
     masks: dict[int, np.ndarray]
-    to_groups: dict[int, np.ndarray]  # (outcomes + 1, GROUPS)
+    groups: dict[int, np.ndarray]  # (outcomes + 1,)
 
     @classmethod
     def of(cls, evidence: Evidence) -> "Coverage":
@@ -42,7 +46,7 @@ class Coverage:
             for union, sign in list(terms.items()):
                 terms[union | known] -= sign
         unions = [union for union, sign in terms.items() if sign]
-        masks, to_groups = {}, {}
+        masks, groups = {}, {}
         for field in evidence.active:
             comparison = evidence.comparisons[field]
             observed = evidence.margins[field].observed / evidence.pairs.sum()
@@ -51,44 +55,68 @@ class Coverage:
                 own = [agreeing_shares(comparison, part) for part in union if part.column == field]
                 if own:
                     mask[term] *= np.append(np.min(own, axis=0), 0)
-            masks[field], to_groups[field] = mask, np.eye(GROUPS)[comparison.outcome_groups]
-        return cls(np.array([terms[union] for union in unions], float), masks, to_groups)
+            masks[field], groups[field] = mask, comparison.outcome_groups
+        return cls(np.array([terms[union] for union in unions], float), masks, groups)
 
     def lost(self, factors: Sequence[Factor]) -> tuple[float, list[np.ndarray]]:
         """P(no pass), and for each factor (rows, outcomes) P(no pass and that cell)."""
         if len(self.signs) == 0:
             return 0.0, [np.zeros_like(factor.outcomes) for factor in factors]
-        cells = [self._cells(factor) for factor in factors]
-        tables = [
-            (cell @ self.to_groups[f.field]).reshape(-1, *[GROUPS] * (len(f.parents) + 1))
-            for f, cell in zip(factors, cells, strict=True)
-        ]
         axes = tuple((*factor.parents, factor.field) for factor in factors)
-        families = _families(axes)
-        contexts = {
-            member: _context(member, family, axes, tables)
-            for family in families
-            for member in family
-        }
-        totals = np.array(
-            [
-                (contexts[f[0]] * tables[f[0]]).reshape(len(self.signs), -1).sum(axis=1)
-                for f in families
-            ]
-        )
-        lost = [np.empty(0)] * len(factors)
-        for number, family in enumerate(families):
-            outside = self.signs * np.delete(totals, number, axis=0).prod(axis=0)
-            for member in family:
-                context = contexts[member].reshape(len(self.signs), -1, GROUPS)
-                joint = context @ self.to_groups[factors[member].field].T * cells[member]
-                lost[member] = np.maximum(joint.T @ outside, 0).T[:, :-1]
-        return float(np.clip(self.signs @ totals.prod(axis=0), 0, 1)), lost
+        if axes not in self._plans:
+            self._plans[axes] = _Plan(self, axes)
+        plan = self._plans[axes]
+        shares = np.ones(len(plan.masks))
+        shares[plan.observed] = np.concatenate([factor.outcomes.ravel() for factor in factors])
+        total, lost = plan.lost(shares, self.signs)
+        tables = zip(plan.spans, factors, strict=True)
+        return total, [lost[span].reshape(factor.outcomes.shape) for span, factor in tables]
 
-    def _cells(self, factor: Factor) -> np.ndarray:
-        """(terms, rows, outcomes + 1)"""
-        with_missing = np.column_stack([factor.outcomes, np.ones(len(factor.outcomes))])
-        return self.masks[factor.field][:, None, :] * with_missing
+    @cached_property
+    def _plans(self) -> dict[Axes, "_Plan"]:
+        return {}
+
+
+class _Plan:
+    """A class's factors laid end to end, so that a few operations serve them all.
+
+    A *cell* is a factor's row and outcome, and a *slot* its row and group. A *case* gives a group
+    to each field of a family, and so picks one slot of each member.
+    """
+
+    def __init__(self, coverage: Coverage, axes: Axes) -> None:
+        heights = [GROUPS ** (len(own) - 1) for own in axes]
+        first_slots = GROUPS * np.cumsum([0, *heights])
+        masks, slots, observed = [], [], []
+        for (*_, field), rows, first in zip(axes, heights, first_slots, strict=False):
+            groups = coverage.groups[field]
+            masks.append(np.tile(coverage.masks[field].T, (rows, 1)))
+            slots.append((first + GROUPS * np.arange(rows)[:, None] + groups).ravel())
+            observed.append(np.tile(np.arange(len(groups)) < len(groups) - 1, rows))
+        self.masks, self.slots, self.observed = map(np.concatenate, (masks, slots, observed))
+        self.spans = [slice(*ends) for ends in pairwise(np.cumsum([0, *map(np.sum, observed)]))]
+
+        # Smaller families are filled out with one more slot, which holds 1.
+        families = _families(axes)
+        cases = [_cases(family, axes, first_slots, max(map(len, families))) for family in families]
+        self.cases, self.sizes = np.hstack(cases), [own.shape[1] for own in cases]
+        self.first_cases = np.cumsum([0, *self.sizes[:-1]])
+        self.add_cells = _adder(self.slots[None], first_slots[-1] + 1)
+        self.add_cases = _adder(self.cases, first_slots[-1] + 1)
+
+    def lost(self, shares: np.ndarray, signs: np.ndarray) -> tuple[float, np.ndarray]:
+        """From each cell's probability in its row. The arrays have a column for each term."""
+        cells = self.masks * shares[:, None]
+        slots = self.add_cells @ cells
+        slots[-1] = 1
+        cases = slots[self.cases].prod(axis=0)
+        families = np.add.reduceat(cases, self.first_cases)
+        terms = signs * families.prod(axis=0)
+        # Each term is dealt out to a family's cases, and from their slots to the cells.
+        cases *= (terms / np.maximum(families, 1e-300)).repeat(self.sizes, axis=0)
+        lifts = self.add_cases @ cases / np.maximum(slots, 1e-300)
+        lost = np.einsum("ct,ct->c", cells, lifts[self.slots])
+        return min(max(float(terms.sum()), 0.0), 1.0), np.maximum(lost[self.observed], 0)
 
 
 def lost_matches(evidence: Evidence, mixture: Mixture, match_shares: np.ndarray) -> np.ndarray:
@@ -118,8 +146,7 @@ def agreeing_shares(comparison: Comparison, part: KeyPart | ByLevel) -> np.ndarr
     return outcomes >> bit & 1 == 1
 
 
-@cache
-def _families(axes: tuple[tuple[int, ...], ...]) -> list[list[int]]:
+def _families(axes: Axes) -> list[list[int]]:
     """The factors in sets that share no field."""
     families: list[list[int]] = []
     for member, own in enumerate(axes):
@@ -129,24 +156,20 @@ def _families(axes: tuple[tuple[int, ...], ...]) -> list[list[int]]:
     return families
 
 
-def _context(
-    member: int, family: list[int], axes: tuple[tuple[int, ...], ...], tables: list[np.ndarray]
-) -> np.ndarray:
-    """The product of the family's other tables, summed over all but the member's own axes."""
-    if len(family) == 1:
-        return np.ones_like(tables[member])
-    others = [other for other in family if other != member]
-    # Families are small, so their joint table is cheaper than planning a contraction.
-    fields = sorted({field for own in family for field in axes[own]})
-    joint = reduce(np.multiply, (_spread(tables[other], axes[other], fields) for other in others))
-    apart = tuple(1 + n for n, field in enumerate(fields) if field not in axes[member])
-    ranks = np.argsort(np.argsort(axes[member]))
-    context = joint.sum(axis=apart).transpose(0, *(1 + ranks))
-    return np.broadcast_to(context, tables[member].shape)
+def _cases(family: list[int], axes: Axes, first_slots: np.ndarray, members: int) -> np.ndarray:
+    """(members, cases) slots."""
+    fields = sorted({field for member in family for field in axes[member]})
+    groups = np.indices([GROUPS] * len(fields)).reshape(len(fields), -1)
+    cases = np.full((members, groups.shape[1]), first_slots[-1])
+    for row, member in zip(cases, family, strict=False):
+        own = tuple(groups[fields.index(field)] for field in axes[member])
+        row[:] = first_slots[member] + np.ravel_multi_index(own, [GROUPS] * len(own))
+    return cases
 
 
-def _spread(table: np.ndarray, own: tuple[int, ...], fields: list[int]) -> np.ndarray:
-    """A table with an axis for each of `fields`, after the terms."""
-    order = sorted(range(len(own)), key=own.__getitem__)
-    shape = [GROUPS if field in own else 1 for field in fields]
-    return table.transpose(0, *(1 + axis for axis in order)).reshape(len(table), *shape)
+def _adder(targets: np.ndarray, height: int) -> csr_array:
+    """The matrix that adds each row of an array to the rows in that column of `targets`."""
+    sources = np.indices(targets.shape)[1].ravel()
+    return csr_array(
+        (np.ones(targets.size), (targets.ravel(), sources)), (height, targets.shape[1])
+    )
