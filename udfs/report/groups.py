@@ -8,11 +8,9 @@ import pyarrow as pa
 
 from udfs.block.derivations import DERIVATIONS, derived_hashes
 from udfs.block.parts import KeyPart
-from udfs.block.scopes import MAX_SOURCES
 from udfs.hashing import hash_strings
 from udfs.parcels import Parcel
 from udfs.records import Column, Records
-from udfs.resolve.decisions import Edges
 
 MOST_GROUPS = 1000  # of one column. A task lists one more than this at most, which shows an excess.
 
@@ -63,25 +61,3 @@ def group_keys(
         hashes = derived_hashes(column, part.derivation).view(np.int64)
         keys[f"key_group{number}_{side}"] = hashes[column.codes[rows]]
     return keys
-
-
-def count_linked(
-    table: pa.Table, order: np.ndarray, edges: Edges, linked: np.ndarray
-) -> np.ndarray:
-    """Rows of (part, source, key, linked records). `edges` are the table's rows in `order`."""
-    rows, records = [np.zeros((0, 4), np.int64)], np.flatnonzero(linked)
-    parts = sum(name.startswith("key_group") for name in table.column_names) // 2
-    if parts:
-        example = np.empty(len(linked), np.int64)
-        example[edges.left], example[edges.right] = order, order + len(order)
-        example, sources = example[records], edges.sources[records]
-    for number in range(parts):
-        keys = np.append(*(table[f"key_group{number}_{side}"].to_numpy() for side in "lr"))
-        distinct = pa.array(keys[example]).dictionary_encode()
-        if len(distinct.dictionary) <= MOST_GROUPS:
-            counts = np.bincount(distinct.indices.to_numpy() * MAX_SOURCES + sources)
-            cells = np.flatnonzero(counts)
-            found = distinct.dictionary.to_numpy()[cells // MAX_SOURCES]
-            part = np.full(len(cells), number)
-            rows.append(np.column_stack([part, cells % MAX_SOURCES, found, counts[cells]]))
-    return np.concatenate(rows)

@@ -10,13 +10,23 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from udfs.report.groups import count_linked
-from udfs.resolve.decisions import LINK, POSSIBLE, Edges, Rule, probability
+from udfs.block.scopes import MAX_SOURCES
+from udfs.report.counting import (
+    UNIT,
+    WIDEST_ODDS,
+    WIDEST_WEIGHT,
+    count_marks,
+    count_pairs,
+    count_records,
+    mark_best,
+    place_marks,
+)
+from udfs.report.groups import MOST_GROUPS
+from udfs.resolve.decisions import Edges, Rule
 
 Columns = dict[str, np.ndarray]
 
-UNIT = 2**20
-WIDEST_WEIGHT, WIDEST_ODDS = 200, 20  # bits either way; the outermost bins hold the rest
+SLOTS = 1 << (3 * MOST_GROUPS).bit_length()  # of the hash table of a column's groups
 # For each tally, the columns of its key and then those that add up.
 COLUMNS = {
     "by_weight": (("bin",), ("pairs", "links", "possible", "matches", "best", "best_matches")),
@@ -38,22 +48,14 @@ def report_tally(
     rule: Rule,
 ) -> dict[str, np.ndarray]:
     """`edges` are the rows of `table` taken in `order`, and `labels` their records' clusters."""
-    matches = np.rint(probability(log_odds) * UNIT)
-    counted, links = rule.scopes.counted[rule.scope_of(edges)], decisions == LINK
-    best = _mutually_best(edges, counted)
-    weights = np.floor(np.clip(edges.weights, -WIDEST_WEIGHT, WIDEST_WEIGHT))
-    odds = np.floor(np.clip(log_odds, -WIDEST_ODDS, WIDEST_ODDS))
-    sizes = np.bincount(labels)
-    linked, counted_matches = (sizes > 1)[labels], matches * counted
-    tallies = {
-        "by_weight": _add_up(
-            weights, None, links, decisions == POSSIBLE, matches, best, matches * best
-        ),
-        "by_odds": _add_up(odds, counted, counted_matches),
-        "by_passes": _add_up(table["passes"].to_numpy()[order], links, counted_matches),
-        "by_size": _add_up(sizes[sizes > 1], None),
-        "by_source": _add_up(edges.sources[linked], None),
-        "by_group": count_linked(table, order, edges, linked),
+    tallies = _of_pairs(edges, log_odds, decisions, table["passes"].to_numpy().take(order), rule)
+    others, marks = np.zeros(len(labels), np.int32), np.empty(len(labels), np.int8)
+    by_size, by_mark = np.zeros(len(labels) + 2, np.int32), np.zeros(MAX_SOURCES + 1, np.int64)
+    count_records(labels, edges.sources, others, marks, by_size, by_mark)
+    tallies |= {
+        "by_size": _rows(by_size[2 : others.max(initial=0) + 2, None], 2),
+        "by_source": _rows(by_mark[1:, None], 0),
+        "by_group": _by_group(table, order, edges, marks),
     }
     return {name: rows.ravel() for name, rows in tallies.items()}
 
@@ -86,17 +88,42 @@ def totals(tallies: Sequence[Mapping[str, Any]]) -> dict[str, Columns]:
     return found
 
 
-def _add_up(keys: np.ndarray, *amounts: np.ndarray | None) -> np.ndarray:
-    """The keys are whole numbers in a narrow range. None counts the rows."""
-    least = int(keys.min(initial=0))
-    places = keys.astype(np.intp) - least
-    sums = np.column_stack([np.bincount(places, amount) for amount in amounts]).astype(np.int64)
+def _of_pairs(
+    edges: Edges, log_odds: np.ndarray, decisions: np.ndarray, passes: np.ndarray, rule: Rule
+) -> dict[str, np.ndarray]:
+    counted, best = np.ones(len(passes), np.bool_), np.zeros(len(passes), np.bool_)
+    if all(rule.scopes.unique):  # only the calibration of one-to-one links asks for the best
+        mark_best(edges, np.zeros(len(edges.sources), np.uint16), best)
+    if not rule.scopes.counted.all():
+        counted = rule.scopes.counted[rule.scope_of(edges)]
+    by_weight = np.zeros((2 * WIDEST_WEIGHT + 1, 6), np.int64)
+    by_odds = np.zeros((2 * WIDEST_ODDS + 1, 2), np.int64)
+    by_passes = np.zeros((int(passes.max(initial=0)) + 1, 2), np.int64)
+    count_pairs(edges, counted, log_odds, decisions, passes, best, by_weight, by_odds, by_passes)
+    return {
+        "by_weight": _rows(by_weight, -WIDEST_WEIGHT),
+        "by_odds": _rows(by_odds, -WIDEST_ODDS),
+        "by_passes": _rows(by_passes, 0),
+    }
+
+
+def _rows(sums: np.ndarray, first_key: int) -> np.ndarray:
+    """The rows that hold anything, each after its key."""
     used = np.flatnonzero(sums.any(axis=1))
-    return np.column_stack([used + least, sums[used]])
+    return np.column_stack([used + first_key, sums[used]])
 
 
-def _mutually_best(edges: Edges, counted: np.ndarray) -> np.ndarray:
-    weights, top = np.where(counted, edges.weights, -np.inf), np.full(len(edges.sources), -np.inf)
-    for ends in (edges.left, edges.right):
-        np.maximum.at(top, ends, weights)
-    return counted & (weights == top[edges.left]) & (weights == top[edges.right])
+def _by_group(table: pa.Table, order: np.ndarray, edges: Edges, marks: np.ndarray) -> np.ndarray:
+    """Rows of (part, source, key, linked records). A column with too many groups has none."""
+    rows, ends = [np.zeros((0, 4), np.int64)], np.empty((len(order), 2), np.int8)
+    parts = sum(name.startswith("key_group") for name in table.column_names) // 2
+    if parts:
+        place_marks(edges, order, marks, ends)
+    for part in range(parts):
+        keys, counts = np.zeros(SLOTS, np.int64), np.zeros((SLOTS, MAX_SOURCES + 1), np.int64)
+        sides = (table[f"key_group{part}_{side}"].to_numpy() for side in "lr")
+        if all(count_marks(*own, keys, counts) for own in zip(sides, ends.T, strict=True)):
+            slots, sources = np.nonzero(counts[:, 1:])
+            found = [np.full(len(slots), part), sources, keys[slots], counts[slots, sources + 1]]
+            rows.append(np.column_stack(found))
+    return np.concatenate(rows)
