@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-TAILS = (0.025, 0.975)
+CONFIDENCE, TAILS = 0.95, (0.025, 0.975)
 SIMULATIONS = 20_000
 
 

@@ -51,7 +51,6 @@ def error_rates(
     missing = Interval(missed, float(np.clip(low + less, 0, missed)), max(high + most, missed))
     true = max(expected.linked - expected.false, 0)
     return {
-        "confidence": 0.95,
         "false_links": false.rounded(),
         "missed_links": missing.rounded(),
         "false_link_rate": _rate([count / max(expected.linked, 1) for count in false]),

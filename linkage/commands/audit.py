@@ -46,6 +46,8 @@ def run(arguments: Namespace) -> None:
         results = audit.results(ledger.answers, summary["estimated_missed_links"])
         print(_lines(results))
         _publish(arguments.run, summary, results)
+        dropped = ", which is now without its examples" if job.report.examples else ""
+        print(f"Added to summary.json and to report.html{dropped}.")
 
 
 def _read_summary(folder: str) -> dict[str, Any]:

@@ -12,15 +12,11 @@ def closing_lines(summary: dict[str, Any], output: str) -> str:
     ]
     if summary["estimated_false_links"] is not None:
         lost = min(summary["estimated_lost_to_blocking"], summary["estimated_missed_links"])
+        blocking = f", up to {lost:,.0f} by blocking" if lost >= 1 else ""
+        among = f"of the {summary['linked_pairs']:,} pairs in clusters"
         rows += [
-            (
-                summary["estimated_false_links"],
-                f"of the {summary['linked_pairs']:,} pairs in clusters are expected to be false",
-            ),
-            (
-                summary["estimated_missed_links"],
-                f"true pairs are expected to be missed, up to {lost:,.0f} of them by blocking",
-            ),
+            (summary["estimated_false_links"], f"expected to be false, {among}"),
+            (summary["estimated_missed_links"], f"expected to be missed{blocking}"),
         ]
     if increment := summary.get("increment"):
         rows.append((increment["arrived"], f"records arrived, and {increment['left']:,} left"))
@@ -35,4 +31,5 @@ def closing_lines(summary: dict[str, Any], output: str) -> str:
     width = max(len(f"{figure:,.0f}") for figure, _ in rows)
     lines = [f"{figure:>{width},.0f} {text}" for figure, text in rows]
     lines += [f"Warning: {warning}" for warning in summary["warnings"]]
-    return "\n".join([*lines, f"Written to {output} in {sum(summary['seconds'].values()):.1f} s."])
+    lines.append(f"Written to {output} in {sum(summary['seconds'].values()):.1f} s.")
+    return "\n".join([*lines, f"Open {output.rstrip('/')}/report.html."])

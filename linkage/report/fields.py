@@ -57,6 +57,17 @@ def idle_warnings(layout: Layout, evidence: Evidence) -> Iterator[str]:
             yield f'"{name}" {cause}, so it carries no weight.'
 
 
+def lone_field_warnings(layout: Layout, evidence: Evidence) -> Iterator[str]:
+    """Value counts tell how often strangers are equal, but only a second field how often close."""
+    if len(evidence.active) == 1 and not layout.job.deterministic.alone:
+        name, settings = list(layout.job.fields.items())[field := evidence.active[0]]
+        if evidence.comparisons[field].levels and not settings.m:
+            yield (
+                f'With only "{name}" to go on, the model cannot tell close matches from '
+                "look-alikes, and may link only equal values. Add a field, or give its m and u."
+            )
+
+
 def value_warnings(layout: Layout, shards: Shards, counts: Counts) -> Iterator[str]:
     for field, (name, settings) in enumerate(layout.job.fields.items()):
         commonest = counts.values[field].records.max(initial=0)

@@ -10,7 +10,12 @@ from linkage.classify.rule import Classifier
 from linkage.estimate.evidence import Evidence
 from linkage.estimate.methods import Estimate
 from linkage.job.layout import Layout
-from linkage.report.fields import describe_levels, idle_warnings, value_warnings
+from linkage.report.fields import (
+    describe_levels,
+    idle_warnings,
+    lone_field_warnings,
+    value_warnings,
+)
 from linkage.report.subgroups import list_subgroups
 from linkage.standardise.shards import Shards
 from udfs.compare.weights import weigh
@@ -50,7 +55,7 @@ def describe_training(
     classifier: Classifier,
 ) -> dict[str, Any]:
     records, counted = int(shards.records.sum()), layout.scopes.counted
-    warnings = list(idle_warnings(layout, evidence))
+    warnings = [*idle_warnings(layout, evidence), *lone_field_warnings(layout, evidence)]
     if fitted.convergence and not fitted.convergence.converged:
         warnings.append(
             f"EM had not settled after {fitted.convergence.iterations} iterations, so the "

@@ -9,8 +9,9 @@ import numpy as np
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from linkage.accuracy.interval import CONFIDENCE
 from linkage.job import Job
-from linkage.review.intervals import CONFIDENCE, Count, allocate, estimate_errors
+from linkage.review.intervals import Count, allocate, estimate_errors
 from linkage.review.labels import Answers, Label, Pair
 from linkage.review.queue import Question, check_size
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaincinv
 
-CONFIDENCE = 0.95
+from linkage.accuracy.interval import TAILS
 
 
 class Count(NamedTuple):
@@ -17,17 +17,17 @@ class Count(NamedTuple):
     wrong: int
 
 
-class Interval(NamedTuple):
+class Errors(NamedTuple):
     estimate: float | None  # None until every stratum has a definite answer
     low: int
     high: int
 
 
-def estimate_errors(strata: Sequence[Count]) -> Interval:
+def estimate_errors(strata: Sequence[Count]) -> Errors:
     """Unsure answers count as right for the lower limit, and as wrong for the upper.
 
     >>> estimate_errors([Count(pairs=10_000, answered=300, unsure=0, wrong=0)])
-    Interval(estimate=0.0, low=0, high=121)
+    Errors(estimate=0.0, low=0, high=121)
     """
     pairs, answered, unsure, wrong = np.array(strata, float).reshape(-1, 4).T
     estimate = None
@@ -35,13 +35,13 @@ def estimate_errors(strata: Sequence[Count]) -> Interval:
         estimate = round(float(pairs @ (wrong / np.maximum(answered - unsure, 1))), 1)
     # Each answered pair stands for this many that nobody saw.
     unseen, sampled = pairs - answered, answered > 0
-    weights, tail = sampled * unseen / np.maximum(answered, 1), (1 - CONFIDENCE) / 2
-    low = wrong.sum() + _limit(weights, wrong, tail)
+    weights = sampled * unseen / np.maximum(answered, 1)
+    low = wrong.sum() + _limit(weights, wrong, TAILS[0])
     # One more error in the most thinly sampled stratum keeps the limit honest where none is seen.
     most = wrong + unsure
     one_more = np.arange(len(pairs)) == (weights.argmax() if len(pairs) else 0)
-    high = min(_limit(weights, most + one_more, 1 - tail), unseen[sampled].sum())
-    return Interval(estimate, floor(low), ceil(most.sum() + high + unseen[~sampled].sum()))
+    high = min(_limit(weights, most + one_more, TAILS[1]), unseen[sampled].sum())
+    return Errors(estimate, floor(low), ceil(most.sum() + high + unseen[~sampled].sum()))
 
 
 def _limit(weights: np.ndarray, errors: np.ndarray, level: float) -> float:

@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from linkage.errors import InputError
 from linkage.job import Job
-from linkage.job.files import is_uri, load_job, open_sources
+from linkage.job.files import load_job, open_sources
 from linkage.publish import read_text
 from linkage.read import read_table
 from linkage.review.cards import Cards
@@ -18,6 +18,7 @@ from linkage.review.queue import Question
 from linkage.review.server import Server
 from linkage.review.sheet import check_free, write_sheet
 from linkage.spark.session import start_session
+from linkage.storage import is_uri
 
 
 def add_arguments(parser: ArgumentParser, usual_size: int) -> None:

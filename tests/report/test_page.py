@@ -52,6 +52,18 @@ def test_the_verdict_comes_first_and_says_what_the_passes_cannot_show(marked):
     assert "false links at 31 (12 to 140)" in audited and "Nobody has checked" not in audited
 
 
+def test_a_measurement_beyond_the_models_range_is_called_out(marked):
+    high = marked.summary["error_rates"]["false_links"]["high"]
+    assert "Only an audit's range is a 95% confidence interval" in prose(render(marked.summary))
+    for low in (int(high), int(high) + 1):
+        audit = AUDIT | {"false_links": {"estimate": low + 9, "low": low, "high": low + 99}}
+        text = prose(render(marked.summary | {"audit": audit}))
+        assert (f"false links is too low: the audit shows {low} or more" in text) == (low > high)
+    assert "missed links is too low: the truth file shows 900" in prose(
+        render(marked.summary | {"truth": TRUTH | {"missed_links": 900}})
+    )
+
+
 def test_the_page_is_the_same_from_the_summary_as_written(marked):
     assert render(json.loads(json.dumps(marked.summary))) == render(marked.summary)
 
@@ -76,6 +88,7 @@ def test_runs_with_next_to_nothing_give_a_page(rows, alone):
     text = prose(render(json.loads(json.dumps(summary, allow_nan=False))))
     assert f"Among {len(rows)} record" in text
     assert ("cannot be estimated" in text) == alone
+    assert ("cannot tell close matches" in text) == (len(rows) == 2 and not alone)
 
 
 @pytest.mark.browser

@@ -18,8 +18,8 @@ from linkage.report.page.figures import (
     marks,
     rows,
 )
+from linkage.report.page.wording import Summary
 
-Summary = dict[str, Any]
 PROBABILITY_TICKS = (0.02, 0.1, 0.5, 0.9, 0.99, 0.999)
 
 

@@ -15,9 +15,8 @@ from linkage.report.page.figures import (
     rows,
     text,
 )
-from linkage.report.page.wording import count, counted, percent
+from linkage.report.page.wording import Summary, count, counted, percent
 
-Summary = dict[str, Any]
 SHARES = {"range": [0, 1.01], "tickformat": ".0%"}
 
 

@@ -1,11 +1,10 @@
 """What a run came to, in plain words."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from linkage.report.page.wording import count, counted, percent, rough, span
+from linkage.report.page.wording import Summary, count, counted, percent, rough, span
 
-Summary = dict[str, Any]
 NOTABLE_LOSS = 0.02  # of all matches
 NOTABLE_GAP, FEWEST_COMPARED = 0.1, 200  # between two subgroups' link rates; records in each
 
@@ -32,7 +31,7 @@ def headline(summary: Summary) -> str:
 
 def findings(summary: Summary) -> list[Finding]:
     """The alarming ones first."""
-    topics = (_gate, _evidence, _blocking, _checks, _subgroups, _review, _history)
+    topics = (_gate, _refuted, _evidence, _blocking, _checks, _subgroups, _review, _history)
     found = [finding for topic in topics for finding in topic(summary)]
     found += [Finding("Warning", warning, True) for warning in summary["warnings"]]
     return sorted(found, key=lambda finding: not finding.alarming)
@@ -44,6 +43,23 @@ def _gate(summary: Summary) -> Iterator[Finding]:
         yield Finding("Gate", f"The run fails {', '.join(failed)}.", True)
     elif summary.get("gate"):
         yield Finding("Gate", "The run is within every bound that the job sets.")
+
+
+def _refuted(summary: Summary) -> Iterator[Finding]:
+    """The headline quotes the model, so a measurement that is beyond its range must stand out."""
+    rates, truth, audit = (summary.get(key) for key in ("error_rates", "truth", "audit"))
+    if not rates or not (measured := truth or audit):
+        return
+    for key in ("false_links", "missed_links"):
+        least = measured[key] if truth else measured[key]["low"]
+        if least > rates[key]["high"]:
+            shown = f"truth file shows {count(least)}" if truth else f"audit shows {count(least)}"
+            yield Finding(
+                "Estimate",
+                f"The model's figure for {key.replace('_', ' ')} is too low: the {shown}"
+                f"{'' if truth else ' or more'}. Quote that instead.",
+                True,
+            )
 
 
 def _evidence(summary: Summary) -> Iterator[Finding]:
@@ -69,7 +85,8 @@ def _evidence(summary: Summary) -> Iterator[Finding]:
         yield Finding(
             "Trust",
             "Nobody has checked these estimates. They hold if the model fits, and when it does not "
-            "they usually run low, sometimes several times over. A clerical audit measures them.",
+            "they usually run low, at worst ten times over. “linkage audit” measures the false "
+            "links on a sample.",
         )
 
 
@@ -155,10 +172,11 @@ def _history(summary: Summary) -> Iterator[Finding]:
 def _review(summary: Summary) -> Iterator[Finding]:
     if possible := summary["possible_links"]:
         waiting = counted(possible, "pair is a possible link", "pairs are possible links")
-        yield Finding("Review", f"{waiting}, too doubtful to decide without a person.")
+        yield Finding("Review", f"{waiting}, too doubtful to decide: see “linkage review”.")
     if labels := summary.get("labels"):
         yield Finding(
             "Labels",
             f"{counted(labels['matches'], 'pair')} labelled as matches and "
-            f"{count(labels['non_matches'])} as non-matches were taken as given.",
+            f"{count(labels['non_matches'])} as non-matches were taken as given. Review removes "
+            "the errors that the model suspects, so its estimate of the rest runs low.",
         )

@@ -2,6 +2,9 @@
 
 import math
 from collections.abc import Mapping
+from typing import Any
+
+Summary = dict[str, Any]  # as in summary.json
 
 
 def count(number: float) -> str:
