@@ -18,7 +18,7 @@ from linkage import Job, link
 from linkage.cli import main
 from linkage.cluster import components, resolution
 from linkage.spark.java import find_java
-from linkage.spark.post import _tickets
+from linkage.spark.partitions import tickets_for
 
 ROOT = Path(__file__).parents[1]
 SMALL_JOB = """
@@ -144,10 +144,10 @@ def test_bad_input_exits_2_and_writes_nothing(spark, tmp_path, capsys, ids, chan
 
 @pytest.mark.parametrize("buckets", [2, 37])
 def test_each_ticket_reaches_its_own_partition(spark, buckets):
-    tickets = F.explode(F.array(*map(F.lit, _tickets(buckets))))
+    tickets = F.explode(F.array(*map(F.lit, tickets_for(buckets))))
     sent = spark.range(1).select(tickets.alias("ticket")).repartition(buckets, "ticket")
     arrived = sent.select(F.spark_partition_id(), "ticket").collect()
-    assert sorted(map(tuple, arrived)) == list(enumerate(_tickets(buckets)))
+    assert sorted(map(tuple, arrived)) == list(enumerate(tickets_for(buckets)))
 
 
 def test_spark_submit(tmp_path):

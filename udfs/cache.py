@@ -12,7 +12,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from numba.core.caching import InTreeCacheLocator
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, InTreeCacheLocator
+from numba.core.runtime import rtsys
 
 # An environment may bring compiled code with it, so that executors need not compile.
 SHIPPED = Path(sys.prefix, "share", "spark-linkage")
@@ -30,6 +31,20 @@ class Locator(InTreeCacheLocator):
 
     def get_cache_path(self) -> str:
         return str(_folder(self._digest))
+
+
+class _Located(CompileResultCacheImpl):
+    _locator_classes = (Locator,)  # type: ignore[assignment]
+
+
+class Cache(FunctionCache):
+    """Numba readies its whole compiler before it loads anything, which takes two seconds."""
+
+    _impl_class = _Located
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)  # all that compiled code needs
+        return self._load_overload(sig, target_context)
 
 
 @cache

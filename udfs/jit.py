@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from udfs.cache import cache_root
+from udfs.cache import Cache, cache_root
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -36,13 +36,8 @@ def pasted(function: Function) -> Function:
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    cached = cache_root() is not None and os.path.isfile(function.__code__.co_filename)
-    # Numba reads this global when a function is decorated; other libraries keep their own.
-    config: Any = numba.config
-    before, config.CACHE_LOCATOR_CLASSES = config.CACHE_LOCATOR_CLASSES, "udfs.cache.Locator"
-    try:
-        options |= {"no_cfunc_wrapper": True}
-        decorate = numba.njit(cache=cached, nogil=True, error_model="numpy", **options)
-        return cast(Function, decorate(function))
-    finally:
-        config.CACHE_LOCATOR_CLASSES = before
+    decorate = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    dispatcher: Any = decorate(function)
+    if cache_root() is not None and os.path.isfile(function.__code__.co_filename):
+        dispatcher._cache = Cache(function)  # where `cache=True` would put Numba's own
+    return cast(Function, dispatcher)

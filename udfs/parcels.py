@@ -22,6 +22,7 @@ class Parcel(NamedTuple):
 
 
 Task = Callable[[Iterator[Parcel]], Iterable[Parcel]]
+Opener = Callable[[Iterable[pa.RecordBatch]], Iterable[Parcel]]
 
 
 def scatter(kind: str, table: pa.Table, buckets: np.ndarray) -> Iterator[Parcel]:

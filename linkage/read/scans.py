@@ -3,7 +3,7 @@
 Spark would turn its columns into rows and back, which costs several times the cleaning.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -13,8 +13,8 @@ import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 
 from linkage.read.files import Files
-from linkage.spark.post import Opener, Post, buckets_for, slots
-from udfs.parcels import Parcel
+from linkage.spark.post import Post, buckets_for, slots
+from udfs.parcels import Opener
 from udfs.scan import RowGroup, scan
 
 ROWS_A_TASK = 4_000_000
@@ -67,9 +67,4 @@ def post_of(text: DataFrame, task: Opener) -> Post:
     tasks = min(buckets_for(rows.sum(), ROWS_A_TASK, slots(spark)), len(groups))
     hands = (np.cumsum(rows) - rows) * tasks // max(rows.sum(), 1)
     dealt = [[groups[n] for n in np.flatnonzero(hands == hand)] for hand in np.unique(hands)]
-
-    def read(batches: Iterable[pa.RecordBatch]) -> Iterable[Parcel]:
-        numbers = [number for batch in batches for number in batch.column(0).to_pylist()]
-        return task(scan((group for number in numbers for group in dealt[number]), columns))
-
-    return Post.of(spark.range(0, len(dealt), 1, len(dealt)), read)
+    return Post.fetched(spark, dealt, lambda hand: task(scan(hand, columns)))

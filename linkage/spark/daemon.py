@@ -4,7 +4,7 @@ import gc
 import sys
 from importlib import import_module
 
-PRELOADED = ["pyspark.worker", "pandas", "pyarrow.compute", "numba"]
+PRELOADED = ["pyspark.worker", "pandas", "udfs.standardise", "udfs.compare.scoring"]
 
 
 def main() -> None:

@@ -5,27 +5,28 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
 import pyarrow as pa
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from linkage.spark.errands import Errands, context_of, run_errands
+from linkage.spark.partitions import tickets_for
 from udfs.parcel_files import Receipt, decoded, fetch_parcels
-from udfs.parcels import Parcel, Task, from_bytes, gather, unwrap, wrap
+from udfs.parcels import Opener, Parcel, Task, from_bytes, gather, unwrap, wrap
 
 SCHEMA = "kind string, bucket int, payload binary"
 FILED_BYTES_A_TASK = 256 << 20
 RowTask = Callable[[Iterator[Parcel]], Iterable[pa.Table]]
-Opener = Callable[[Iterable[pa.RecordBatch]], Iterable[Parcel]]
+Hand = TypeVar("Hand")
 
 
 class Branch(NamedTuple):
-    """A DataFrame and the work still to be done on it, which will run as one Python task."""
+    """Rows and the work still to be done on them, which will run as one Python task."""
 
-    rows: DataFrame
+    rows: DataFrame | Errands
     opener: Opener = unwrap
 
     def then(self, task: Task) -> "Branch":
@@ -35,8 +36,11 @@ class Branch(NamedTuple):
     def frame(self) -> DataFrame:
         opener = self.opener
         if opener is unwrap:
-            return self.rows
-        return self.rows.mapInArrow(lambda batches: wrap(opener(batches)), SCHEMA)
+            return self.input()
+        return self.input().mapInArrow(lambda batches: wrap(opener(batches)), SCHEMA)
+
+    def input(self) -> DataFrame:
+        return self.rows.frame() if isinstance(self.rows, Errands) else self.rows
 
 
 class Post:
@@ -59,6 +63,18 @@ class Post:
         return Post(Branch(rows, task))
 
     @classmethod
+    def fetched(
+        cls, spark: SparkSession, hands: Sequence[Hand], fetch: Callable[[Hand], Iterable[Parcel]]
+    ) -> "Post":
+        """A partition for each hand, whose task fetches its own input."""
+
+        def opener(batches: Iterable[pa.RecordBatch]) -> Iterator[Parcel]:
+            for number in [number for batch in batches for number in batch.column(0).to_pylist()]:
+                yield from fetch(hands[number])
+
+        return Post(Branch(Errands(spark, len(hands)), opener))
+
+    @classmethod
     def join(cls, *posts: "Post") -> "Post":
         filed = [post for post in posts if isinstance(post, Filed)]
         sorter = posts[0].sorter if all(post.sorter for post in posts) else None
@@ -69,7 +85,7 @@ class Post:
     def only(self, *kinds: str) -> "Post":
         return Post(
             *(
-                Branch(branch.rows.where(F.col("kind").isin(*kinds)))
+                Branch(branch.input().where(F.col("kind").isin(*kinds)))
                 if branch.opener is unwrap
                 else branch.then(lambda parcels: (p for p in parcels if p.kind in kinds))
                 for branch in self.branches
@@ -87,7 +103,7 @@ class Post:
             return self.sorter(self).deliver(buckets)
         if buckets == 1:
             return Post(Branch(self.frame.repartition(1)))
-        tickets = F.from_json(F.lit(str(_tickets(buckets))), "array<int>")
+        tickets = F.from_json(F.lit(str(tickets_for(buckets))), "array<int>")
         return Post(Branch(self.frame.repartition(buckets, tickets[F.col("bucket")])))
 
     def stored(self) -> "Post":
@@ -99,7 +115,9 @@ class Post:
 
     def collect(self) -> dict[str, pa.Table]:
         """For summaries of bounded size only."""
-        rows = self.frame.collect()
+        errands = [(b.rows, b.opener) for b in self.branches if isinstance(b.rows, Errands)]
+        context = len(errands) == len(self.branches) and context_of(errands[0][0].spark)
+        rows = run_errands(context, errands) if context else self.frame.collect()
         return gather(Parcel(kind, from_bytes(bytes(payload))) for kind, _, payload in rows)
 
     def rows(self, task: RowTask, columns: dict[str, str]) -> DataFrame:
@@ -113,7 +131,8 @@ class Post:
 
             return rows.mapInArrow(batches, schema)
 
-        return reduce(lambda a, b: a.union(b), (frame(*b) for b in self.branches)).toDF(*columns)
+        frames = (frame(branch.input(), branch.opener) for branch in self.branches)
+        return reduce(lambda a, b: a.union(b), frames).toDF(*columns)
 
 
 Keep = Callable[[Post], Post]  # stores a post until the run is over
@@ -150,15 +169,7 @@ class Filed(Post):
         return gather(fetch_parcels(self.receipts))
 
     def _dealt(self, hands: list[list[Receipt]]) -> Post:
-        """A partition for each list of receipts."""
-
-        def fetch(batches: Iterable[pa.RecordBatch]) -> Iterator[Parcel]:
-            for hand in [number for batch in batches for number in batch.column(0).to_pylist()]:
-                yield from fetch_parcels(hands[hand])
-
-        return Post(
-            Branch(self.spark.range(0, len(hands), 1, len(hands)), fetch), sorter=self.sorter
-        )
+        return Post(*Post.fetched(self.spark, hands, fetch_parcels).branches, sorter=self.sorter)
 
 
 class Rows(NamedTuple):
@@ -190,32 +201,8 @@ def tallies(stored: Post) -> list[dict[str, Any]]:
 
 def slots(spark: SparkSession) -> int:
     """How many tasks can run at once. Results never depend on it."""
-    try:
-        return spark.sparkContext.defaultParallelism
-    except Exception:  # Spark Connect has no context, and each version says so its own way
-        return os.cpu_count() or 1
-
-
-def _tickets(buckets: int) -> list[int]:
-    """For each partition, an integer that Spark's hash partitioning sends there.
-
-    Hashing the bucket numbers themselves would leave a third of the partitions empty and others
-    with several buckets. If Spark changed its hash, only that balance would be lost.
-    """
-    tickets = np.arange(32 * buckets + 1000, dtype=np.uint32)
-    partitions, first = np.unique(_murmur3(tickets) % buckets, return_index=True)
-    found = dict(zip(partitions.tolist(), first.tolist(), strict=True))
-    return [found.get(partition, 0) for partition in range(buckets)]
-
-
-def _murmur3(numbers: np.ndarray) -> np.ndarray:
-    """Spark's `hash()` of 32-bit integers."""
-    bits = numbers * np.uint32(0xCC9E2D51)
-    bits = (bits << 15 | bits >> 17) * np.uint32(0x1B873593) ^ np.uint32(42)
-    bits = (bits << 13 | bits >> 19) * np.uint32(5) + np.uint32(0xE6546B64) ^ np.uint32(4)
-    bits = (bits ^ bits >> 16) * np.uint32(0x85EBCA6B)
-    bits = (bits ^ bits >> 13) * np.uint32(0xC2B2AE35)
-    return (bits ^ bits >> 16).view(np.int32)
+    context = context_of(spark)
+    return context.defaultParallelism if context else os.cpu_count() or 1
 
 
 def buckets_for(amount: float, most_each: float, slots: int) -> int:

@@ -20,6 +20,7 @@ import pyarrow.parquet as pq
 from pyspark.sql import SparkSession
 
 from linkage.read.files import escape
+from linkage.spark.errands import context_of
 from linkage.spark.post import SCHEMA, Branch, Filed, Post, Rows
 from linkage.storage import Storage, storage_for
 from linkage.storage.local import LocalStorage
@@ -144,10 +145,8 @@ def shelf_for(spark: SparkSession, path: str, scratch: str | None = None) -> Spa
 
 
 def on_one_machine(spark: SparkSession) -> bool:
-    try:
-        return re.fullmatch(r"local(\[.*\])?", str(spark.sparkContext.master)) is not None
-    except Exception:  # Spark Connect has no context
-        return False
+    context = context_of(spark)
+    return bool(context and re.fullmatch(r"local(\[.*\])?", str(context.master)))
 
 
 def arrow_schema(columns: Mapping[str, str]) -> pa.Schema:

@@ -14,10 +14,11 @@ from linkage.job.schema import Field, Source
 from linkage.read import as_text, find_column, read_errors
 from linkage.read.scans import of_columns, post_of
 from linkage.report.subgroups import subgroup_parts
-from linkage.spark.post import Keep, Opener, Post
+from linkage.spark.post import Keep, Post
 from linkage.standardise.dates import check_order, settle_order
 from udfs.clean import Cleaning, DateEvidence
 from udfs.increment.digests import Digesting
+from udfs.parcels import Opener
 from udfs.report.groups import GroupCounter
 from udfs.standardise import Standardiser
 
@@ -115,10 +116,11 @@ def clean_texts(
 
 def select_text(layout: Layout, source: Source, frame: DataFrame) -> DataFrame:
     """The id and then each column, as text and under names that Spark cannot mistake."""
+    other = "a key, or report.subgroups" if layout.job.report.subgroups else "a key"
     wanted = [(source.id, f'the id of source "{source.name}"')] + [
         (
             field.columns.get(source.name, name),
-            f"fields.{name}" if name in layout.job.fields else "a key",
+            f"fields.{name}" if name in layout.job.fields else other,
         )
         for name, field in layout.columns.items()
     ]
