@@ -48,6 +48,7 @@ class Counts:
     values: tuple[Tally, ...]
     passes: tuple[Tally, ...]
     salt: int  # under which every record has a key of its own
+    words: int  # in the field that has most, of those compared word by word
 
     @property
     def pairs(self) -> np.ndarray:
@@ -61,7 +62,7 @@ class Counts:
 def take_census(layout: Layout, shards: Shards, slots: int) -> Counts:
     """Residual passes are left with no pairs, since their records are not known yet."""
     comparisons, passes = layout.comparisons, layout.passes[: len(layout.main_keys)]
-    compared = (n for n, c in enumerate(comparisons) if c.uses(Measure.TOKENS))
+    compared = [n for n, c in enumerate(comparisons) if c.uses(Measure.TOKENS)]
     census = replace(
         _plan(layout, shards, sum(map(keys_a_record, passes)) + 3, slots),
         fields=len(comparisons),
@@ -74,7 +75,8 @@ def take_census(layout: Layout, shards: Shards, slots: int) -> Counts:
         salt += 1
     values = tuple(_tally(found, f"values {n}") for n in range(len(comparisons)))
     tallies = tuple(_tally(found, f"keys {n}") for n in range(len(layout.passes)))
-    return Counts(_fields(layout, shards, census, found), values, tallies, salt)
+    words = max((int(_tally(found, f"words {n}").totals[1].sum()) for n in compared), default=0)
+    return Counts(_fields(layout, shards, census, found), values, tallies, salt, words)
 
 
 def with_word_counts(layout: Layout, shards: Shards, others: Sequence[int] = ()) -> Layout:
@@ -122,11 +124,13 @@ def _fields(layout: Layout, shards: Shards, census: Census, found: dict[str, pa.
     return Fields(layout.comparisons, values, words, int(shards.records.sum()))
 
 
+def pair_budget(layout: Layout, records: int) -> float:
+    return layout.job.blocking.max_pairs or max(LEAST_BUDGET, PAIRS_A_RECORD * records)
+
+
 def check_budget(layout: Layout, counts: Counts) -> None:
     """Refuse a runaway job before any pair is compared."""
-    budget = layout.job.blocking.max_pairs or max(
-        LEAST_BUDGET, PAIRS_A_RECORD * counts.fields.records
-    )
+    budget = pair_budget(layout, counts.fields.records)
     if counts.pairs.sum() > budget:
         worst = int(counts.pairs.argmax())
         sizes = np.sort(counts.passes[worst].records)[::-1][:3]

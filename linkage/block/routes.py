@@ -23,6 +23,7 @@ SMALLEST_TILE = 250_000  # pairs
 SAMPLE_RECORDS = 250_000  # the matches of about this many records are seen
 SAMPLE_PAIRS_A_PASS = 1_500_000
 RANDOM_PAIRS = 2_000_000
+USUAL_WORDS = 8  # in a value. Longer texts take longer to compare, so fewer pairs are sampled.
 RANDOM_RECORDS = 40_000  # from each source
 SAMPLE_BUCKETS = 2  # at least
 LOPSIDED = 10  # records in the largest source for each in the others
@@ -30,11 +31,14 @@ LOPSIDED = 10  # records in the largest source for each in the others
 
 def plan_routes(layout: Layout, counts: Counts, slots: int) -> Routes:
     """Cut blocks that would unbalance the tasks into tiles, and deal the tiles out evenly."""
-    cells = sum(int(tally.totals[1].sum()) for tally in counts.passes) * (len(layout.columns) + 2)
-    load = max(cells / CELLS_A_BUCKET, counts.pairs.sum() / PAIRS_A_BUCKET)
+    seats = sum(int(tally.totals[1].sum()) for tally in counts.passes)
+    held = CELLS_A_BUCKET / (len(layout.columns) + 2)
+    # A bucket gets a record only once, so where all the records fit, so does any share of seats.
+    by_records = min(seats / held, slots) if counts.fields.records <= held else seats / held
+    load = max(by_records, counts.pairs.sum() / PAIRS_A_BUCKET)
     buckets = buckets_for(load, 1, slots)
     tile = max(SMALLEST_TILE, counts.pairs.sum() / (buckets * TILES_A_BUCKET))
-    most_records = CELLS_A_BUCKET / (len(layout.columns) + 2) / TILES_A_BUCKET
+    most_records = held / TILES_A_BUCKET
     tilings, dealt = [], 0
     for tally in counts.passes:
         strata = np.maximum(np.sqrt(2 * tally.pairs / tile), tally.records / most_records)
@@ -53,7 +57,9 @@ def plan_sample(layout: Layout, shards: Shards, counts: Counts) -> SampleRoutes:
     matchable = min(sizes.sum(), 2 * sizes[:-1].sum()) if all(layout.scopes.unique) else sizes.sum()
     least = max(1, round(matchable / SAMPLE_RECORDS))
     tallies = [counts.passes[number] for number in layout.trained]
-    thinning = tuple(max(least, math.ceil(t.all_pairs / SAMPLE_PAIRS_A_PASS)) for t in tallies)
+    effort = max(1, counts.words // max(USUAL_WORDS * int(sizes.sum()), 1))
+    a_pass, at_random = SAMPLE_PAIRS_A_PASS / effort, RANDOM_PAIRS / effort
+    thinning = tuple(max(least, math.ceil(t.all_pairs / a_pass)) for t in tallies)
     lopsided = layout.scopes.unique[largest] and 0 < LOPSIDED * sizes[:-1].sum() <= sizes[-1]
     seats = sum(map(partial(_sampled_seats, lopsided=lopsided), tallies, thinning))
     drawn = np.minimum(shards.records, RANDOM_RECORDS)
@@ -62,7 +68,7 @@ def plan_sample(layout: Layout, shards: Shards, counts: Counts) -> SampleRoutes:
         thinning=thinning,
         large_keys=tuple(tally.hashes for tally in tallies),
         random_rates=drawn / np.maximum(shards.records, 1),
-        random_blocks=max(1, math.ceil(layout.scopes.pairs(drawn).sum() / RANDOM_PAIRS)),
+        random_blocks=max(1, math.ceil(layout.scopes.pairs(drawn).sum() / at_random)),
         buckets=max(SAMPLE_BUCKETS, math.ceil(seats * (len(layout.columns) + 2) / CELLS_A_BUCKET)),
     )
     if not lopsided:

@@ -25,6 +25,12 @@ JAVA_OPTIONS = [
     "-Darrow.enable_unsafe_memory_access=true",  # no second bounds check on each value written
 ]
 ONE_THREAD = ["OMP", "NUMBA", "OPENBLAS", "MKL"]  # Arrow follows OpenMP
+# Freed memory is kept for the next array, since the system would have to clear it again.
+REUSED_MEMORY = {
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(1 << 30),
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+}
 
 
 def cores() -> int:
@@ -79,5 +85,6 @@ def settings(java_options: list[str]) -> dict[str, str]:
         "spark.python.sql.dataFrameDebugging.enabled": "false",
         "spark.python.daemon.module": "linkage.spark.daemon",
         "spark.executorEnv.PYTHONPATH": os.pathsep.join(import_path),
+        **{f"spark.executorEnv.{name}": value for name, value in REUSED_MEMORY.items()},
         **{f"spark.executorEnv.{library}_NUM_THREADS": "1" for library in ONE_THREAD},
     }

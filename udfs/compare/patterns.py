@@ -9,7 +9,7 @@ import pyarrow as pa
 from udfs.block.keys import shared_passes
 from udfs.block.parts import is_plain
 from udfs.compare.sweep import Blocks, Compared, Sweeper
-from udfs.hashing import hash_rows, uniform
+from udfs.hashing import hash_rows, number_hashes, uniform
 from udfs.parcels import Parcel, gather
 
 MOST_PATTERNS = 120_000  # from all the buckets together
@@ -63,8 +63,6 @@ class PatternCounter:
 
 def add_up(rows: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct rows, each with the sum of its counts."""
-    distinct = pa.array(hash_rows(rows)).dictionary_encode()
-    numbers, example = distinct.indices.to_numpy(), np.empty(len(distinct.dictionary), np.int64)
-    example[numbers] = np.arange(len(rows))
+    numbers, example = number_hashes(hash_rows(rows))
     # Of no rows, bincount gives integers, which would not join the other buckets' counts.
     return rows[example], np.bincount(numbers, counts).astype(np.float64)

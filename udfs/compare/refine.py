@@ -52,7 +52,7 @@ def _settle(
     states: np.ndarray,
 ) -> None:
     for number, row in enumerate(rows):
-        own = passes[found.rectangles[row]]
+        own = passes[np.uint32(found.rectangles[row])]
         rarity = vocabulary.values[vocabulary.codes[found.left[row], field]]["rarity"]
         gain = bounds.state_gains[own, field, states[number, field]]
         found.hopes[row] += gain - bounds.gains[own, field, rarity, NEAR]

@@ -115,15 +115,16 @@ def _sweep(
         start, loaded = span[2] + cursor[1], False
         rights = rectangles.records[start : min(start + STRIP, span[3])]
         width = len(rights) if len(rights) < 3 else (len(rights) + VECTOR - 1) // VECTOR * VECTOR
-        fetched = max(fetched, span[3] - AHEAD)
-        _fetch(vocabulary, keys, rectangles.records, fetched, span[3] + AHEAD)
-        fetched = span[3] + AHEAD
+        end = start + len(rights)
+        _fetch(vocabulary, keys, rectangles.records, max(fetched, start), end + AHEAD, AHEAD)
+        fetched = end + AHEAD
         _load_keys(keys, rectangles.key_rows, own, rights, strip.keys)
         for position in range(span[0] + cursor[2], min(span[1], start + len(rights) - 1)):
             if size >= BATCH:
                 cursor[2] = position - span[0]
                 return size, all_owned
             left, first = rectangles.records[position], max(0, position + 1 - start)
+            _fetch(vocabulary, keys, rectangles.records, position + 2, position + 3, 2)
             mark_owned(keys, rectangles, rectangle, left, strip.keys, strip.owned[: len(rights)])
             owned = _count(strip.owned[first : len(rights)])
             if owned == 0:
@@ -133,12 +134,11 @@ def _sweep(
             all_owned, loaded = all_owned + owned, True
             _bound(vocabulary, bounds, own, hope, left, strip, first // VECTOR * VECTOR, width)
             _spare_swaps(vocabulary, rules, left, strip, width)
-            for j in lanes["kept"][: _keep(strip, first, len(rights))]:
-                recalled, doubts = _recall(vocabulary, rules, bounds, own, left, strip, j)
-                at = np.uint64(size)
+            kept = _keep(strip, first, len(rights))
+            for j in lanes["kept"][: _recall(vocabulary, rules, bounds, own, left, strip, kept)]:
+                at, size = np.uint64(size), size + 1
                 found.left[at], found.right[at], found.rectangles[at] = left, rights[j], rectangle
-                found.hopes[at], found.doubts[at] = recalled, doubts
-                size += recalled & HOPEFUL != 0
+                found.hopes[at], found.doubts[at] = lanes["hopes"][j], lanes["doubts"][j]
         cursor[1], cursor[2] = cursor[1] + STRIP, 0
         if start + STRIP >= span[3]:
             cursor[0], cursor[1] = rectangle + 1, 0
@@ -147,11 +147,11 @@ def _sweep(
 
 @pasted
 def _fetch(
-    vocabulary: Vocabulary, keys: np.ndarray, records: np.ndarray, first: int, end: int
+    vocabulary: Vocabulary, keys: np.ndarray, records: np.ndarray, first: int, end: int, lead: int
 ) -> None:
-    """Small blocks would otherwise spend most of their time waiting for memory."""
-    for position in range(max(first, 0), min(end, len(records) - AHEAD)):
-        record = np.int64(records[position + AHEAD])
+    """Start to load some records' values, and the codes and keys of those `lead` further on."""
+    for position in range(first, min(end, len(records) - lead)):
+        record = np.int64(records[position + lead])
         prefetch(vocabulary.codes, record * vocabulary.codes.shape[1])
         for row in range(len(keys)):
             prefetch(keys, row * keys.shape[1] + record)
@@ -227,7 +227,7 @@ def _bound(
                 near = letters_may_be_near(
                     signature, lanes["signatures"][j], np.int32(need + lanes["needs"][j])
                 )
-                _add(pairs, j, code, lanes["codes"][j], near | (met != 0), outcomes, doubt)
+                _add(pairs, j, code, lanes["codes"][j], near | (np.uint32(met) != 0), outcomes, doubt)
         elif screen == BY_PARTS:
             for j in range(np.uint64(first), np.uint64(end)):
                 near = dates_may_be_near(signature, lanes["signatures"][j])
@@ -280,18 +280,32 @@ def _keep(strip: _Strip, first: int, end: int) -> int:
 
 @pasted
 def _recall(
-    vocabulary: Vocabulary, rules: Rules, bounds: Bounds, own: int, left: int, strip: _Strip, j: int
-) -> tuple[np.uint32, np.uint32]:
-    """A lane's hope and doubts, after the common values that are already known to be far apart."""
-    hope, doubts = strip.pairs[0]["hopes"][j], strip.pairs[0]["doubts"][j]
-    pending = doubts
-    while pending:
-        rest = np.uint32(pending & pending - 1)
-        field, pending = np.uint32(popcount(np.uint32((pending ^ rest) - 1))), rest
+    vocabulary: Vocabulary,
+    rules: Rules,
+    bounds: Bounds,
+    own: int,
+    left: int,
+    strip: _Strip,
+    kept: int,
+) -> int:
+    """Shorten the list of kept lanes, by the common values already known to be far apart."""
+    pairs, doubted = strip.pairs[0], np.uint32(0)
+    for j in pairs["kept"][:kept]:
+        doubted |= pairs["doubts"][j]
+    for field in range(min(len(strip.fields), MOST_DOUBTS)):
         value = vocabulary.values[np.uint32(vocabulary.codes[np.uint32(left), field])]
-        level = vocabulary.known_levels[field, value["rank"], strip.fields[field]["ranks"][j]]
-        far = np.uint32((level > 0) & (not rules.levels[field, level]["screened"]))
-        gains = bounds.gains[own, field, np.uint16(value["rarity"])]
-        hope = np.uint32(hope + far * (gains[FAR] - gains[NEAR]))
-        doubts = np.uint32(doubts ^ far << field)
-    return hope, doubts
+        if not (doubted >> field & 1 and value["rank"]):
+            continue
+        known, ranks = vocabulary.known_levels[field, value["rank"]], strip.fields[field]["ranks"]
+        gains, levels = bounds.gains[own, field, np.uint16(value["rarity"])], rules.levels[field]
+        loss, size = np.uint32(gains[FAR] - gains[NEAR]), np.uint64(0)
+        # With no branch, many look-ups wait for memory at once.
+        for j in pairs["kept"][:kept]:
+            level = known[np.uint32(ranks[j] * (pairs["doubts"][j] >> field & 1))]
+            far = np.uint32((level > 0) & (not levels[level]["screened"]))
+            pairs["hopes"][j] += far * loss
+            pairs["doubts"][j] ^= far << field
+            pairs["kept"][size] = j
+            size += np.uint64(pairs["hopes"][j] & HOPEFUL != 0)
+        kept = np.int64(size)  # type: ignore
+    return kept

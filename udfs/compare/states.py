@@ -33,7 +33,8 @@ from udfs.spelling.phonetic import FORM_WEIGHTS
 from udfs.spelling.similarity import string_sim
 
 RARE_SPELLING_GAP = 5  # a value 2**5 times rarer than its neighbour is taken for a slip
-AHEAD = 8  # pairs
+PAIRS_AT_ONCE = 2048
+PAIRS_AHEAD = 6
 FIELD = np.dtype(
     [
         ("screen", np.int32),
@@ -107,13 +108,13 @@ def fill_states(
     vocabulary: Vocabulary, rules: Rules, left: np.ndarray, right: np.ndarray, states: np.ndarray
 ) -> None:
     codes, values = vocabulary.codes, vocabulary.values
-    # A field at a time, since its branches are then easy to predict.
-    for turn in range(len(rules.turns)):
+    # A field at a time, since its branches are then easy to predict, for as many pairs as the
+    # cache holds.
+    for step in range((len(left) + PAIRS_AT_ONCE - 1) // PAIRS_AT_ONCE * len(rules.turns)):
+        first, turn = step // len(rules.turns) * PAIRS_AT_ONCE, step % len(rules.turns)
         field, given = rules.turns[turn, 0], rules.turns[turn, 1]
-        for pair in range(len(left)):
-            if pair + 2 * AHEAD < len(left):
-                prefetch(codes, right[pair + 2 * AHEAD] * codes.shape[1] + field)
-                prefetch(values, codes[np.uint32(right[pair + AHEAD]), field])
+        for pair in range(np.uint64(first), np.uint64(min(first + PAIRS_AT_ONCE, len(left)))):
+            _fetch(vocabulary, left, right, np.int64(pair), field, turn == 0)
             a, b, found = codes[np.uint32(left[pair])], codes[np.uint32(right[pair])], states[pair]
             if given >= 0:
                 if _close(rules, field, found[field]) or _close(rules, given, found[given]):
@@ -131,6 +132,22 @@ def fill_states(
                 found[field] = state
             else:
                 _settle_swap(vocabulary, rules, given, field, state, a, b, found)
+
+
+@pasted
+def _fetch(
+    vocabulary: Vocabulary, left: np.ndarray, right: np.ndarray, pair: int, field: int, first: bool
+) -> None:
+    """Start to load what later pairs need. Their codes are in the cache after the `first` field."""
+    if pair + 2 * PAIRS_AHEAD >= len(left):
+        return
+    codes, soon = vocabulary.codes, np.uint64(pair + PAIRS_AHEAD)
+    if first:
+        later = np.uint64(pair + 2 * PAIRS_AHEAD)
+        prefetch(codes, left[later] * codes.shape[1] + field)
+        prefetch(codes, right[later] * codes.shape[1] + field)
+    prefetch(vocabulary.values, codes[np.uint32(left[soon]), field])
+    prefetch(vocabulary.values, codes[np.uint32(right[soon]), field])
 
 
 @inlined

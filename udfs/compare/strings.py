@@ -14,6 +14,7 @@ _LOOKALIKES = (
 SIMILAR = np.zeros((128, 128), np.bool_)
 for _first, _second in _LOOKALIKES.encode().split():
     SIMILAR[_first, _second] = SIMILAR[_second, _first] = True
+CHAINS = 64  # and the length from which a string's characters are found through them
 
 
 def work_size(longest: int) -> int:
@@ -34,12 +35,15 @@ def _pair_characters(a: np.ndarray, b: np.ndarray, work: np.ndarray) -> tuple[in
     for at in range(len(a) + len(b)):
         work[at] = 0
     window, common = max(0, max(len(a), len(b)) // 2 - 1), 0
-    for i in range(len(a)):
-        for j in range(max(0, i - window), min(len(b), i + window + 1)):
-            if a[i] == b[j] and not work[len(a) + j]:
-                work[i] = work[len(a) + j] = 1
-                common += 1
-                break
+    if max(len(a), len(b)) >= CHAINS:
+        common = _pair_by_chains(a, b, window, work)
+    else:
+        for i in range(len(a)):
+            for j in range(max(0, i - window), min(len(b), i + window + 1)):
+                if a[i] == b[j] and not work[len(a) + j]:
+                    work[i] = work[len(a) + j] = 1
+                    common += 1
+                    break
     out_of_order = j = 0
     for i in range(len(a)):
         if work[i]:
@@ -48,6 +52,32 @@ def _pair_characters(a: np.ndarray, b: np.ndarray, work: np.ndarray) -> tuple[in
             out_of_order += a[i] != b[j]
             j += 1
     return common, out_of_order // 2
+
+
+@hot
+def _pair_by_chains(a: np.ndarray, b: np.ndarray, window: int, work: np.ndarray) -> int:
+    """The same pairs in linear time: each place in b leads to the next with a like character."""
+    used, following, heads = work[len(a) :], work[len(a) + len(b) :], work[len(a) + 2 * len(b) :]
+    for chain in range(CHAINS):
+        heads[chain] = len(b)
+    for j in range(len(b) - 1, -1, -1):
+        following[j], heads[b[j] % CHAINS] = heads[b[j] % CHAINS], j
+    common = 0
+    for i in range(len(a)):
+        chain, end = a[i] % CHAINS, min(len(b), i + window + 1)
+        while heads[chain] < i - window and heads[chain] < end:
+            heads[chain] = following[heads[chain]]
+        before, j = -1, heads[chain]
+        while j < end and b[j] != a[i]:
+            before, j = j, following[j]
+        if j < end:
+            work[i] = used[j] = 1
+            common += 1
+            if before < 0:
+                heads[chain] = following[j]
+            else:
+                following[before] = following[j]
+    return common
 
 
 @pasted

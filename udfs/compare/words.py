@@ -3,6 +3,7 @@
 import numpy as np
 
 from udfs.compare.strings import common_prefix, within_one_edit
+from udfs.intrinsics import popcount
 from udfs.jit import hot, inlined, pasted
 
 SPACE = 32
@@ -23,16 +24,31 @@ def _same(a: np.ndarray, b: np.ndarray) -> bool:
     return len(a) == len(b) and common_prefix(a, b) == len(a)
 
 
+@inlined
+def _letters(word: np.ndarray, rule: np.int64) -> np.int32:
+    """A bit for each letter, or just for the initial. One edit changes at most two bits."""
+    letters = 0
+    for at in range(min(len(word), 1) if rule == OR_INITIAL else len(word)):
+        letters |= 1 << (word[at] & 31)
+    return np.int32(letters)
+
+
 @pasted
-def _claim(word: np.ndarray, text: np.ndarray, rule: np.int64, used: np.ndarray) -> int:
-    """Mark the first unused word of `text` that goes with `word`; return its start, or -1."""
-    start = 0
-    while start < len(text):
-        other = word_at(text, start)
-        if not used[start] and _go_together(word, other, rule):
-            used[start] = 1
-            return start
-        start += len(other) + 1
+def _claim(
+    word: np.ndarray, text: np.ndarray, rule: np.int64, letters: np.ndarray, starts: np.ndarray
+) -> int:
+    """Mark the first unused word of `text` that goes with `word`; return its start, or -1.
+
+    `letters` and `starts` describe the words of `text`. A used one starts at -1.
+    """
+    fuzzy = rule == OR_TYPO and len(word) >= SHORTEST_FUZZY_WORD
+    own, most_differing = _letters(word, rule), 2 * fuzzy
+    for number, other in enumerate(letters):
+        if popcount(np.uint32(own ^ other)) <= most_differing:
+            start = starts[number]
+            if start >= 0 and _go_together(word, word_at(text, start), rule):
+                starts[number] = -1
+                return start
     return -1
 
 
@@ -58,15 +74,16 @@ def align(
 
     Afterwards `work` holds, at the start of each word of a, where its partner starts in b, or -1.
     """
-    partners, used = work[: len(a)], work[len(a) : len(a) + len(b)]
-    words_b = 1
-    for j in range(len(b)):
-        used[j] = 0
-        words_b += b[j] == SPACE
+    partners, letters, starts = work[: len(a)], work[len(a) :], work[len(a) + len(b) + 1 :]
+    start = words_b = 0
+    while start <= len(b):
+        word = word_at(b, start)
+        letters[words_b], starts[words_b] = _letters(word, rule), start
+        start, words_b = start + len(word) + 1, words_b + 1
     start = paired = words_a = longest = 0
     while start < len(a):
         word = word_at(a, start)
-        partners[start] = _claim(word, b, rule, used)
+        partners[start] = _claim(word, b, rule, letters[:words_b], starts)
         if partners[start] >= 0:
             paired, longest = paired + 1, max(longest, len(word))
         start, words_a = start + len(word) + 1, words_a + 1
