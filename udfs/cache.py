@@ -1,7 +1,6 @@
 """Where compiled code is kept: never stale, the same for any installation path, and writable."""
 
 import hashlib
-import os
 import re
 import shutil
 import sys
@@ -14,6 +13,8 @@ from typing import Any
 
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, InTreeCacheLocator
 from numba.core.runtime import rtsys
+
+from udfs.cache_root import cache_root
 
 # An environment may bring compiled code with it, so that executors need not compile.
 SHIPPED = Path(sys.prefix, "share", "spark-linkage")
@@ -45,26 +46,6 @@ class Cache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)  # all that compiled code needs
         return self._load_overload(sig, target_context)
-
-
-@cache
-def cache_root() -> Path | None:
-    """The first writable place for compiled code, or None to compile in every process."""
-    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    scratch = [tempfile.gettempdir(), *os.environ.get("SPARK_LOCAL_DIRS", "").split(",")]
-    roots = [
-        Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache) / "spark-linkage",
-        *(Path(folder) / f"spark-linkage-{os.getuid()}" for folder in scratch if folder),
-    ]
-    for root in roots:
-        try:
-            root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        except OSError:
-            continue
-        # The cache holds machine code, so a folder that someone else made is not trusted.
-        if root.stat().st_uid == os.getuid() and os.access(root, os.W_OK):
-            return root
-    return None
 
 
 @cache

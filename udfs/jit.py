@@ -6,7 +6,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from udfs.cache import Cache, cache_root
+from udfs.cache import Cache
+from udfs.cache_root import cache_root
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

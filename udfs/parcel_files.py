@@ -95,7 +95,7 @@ def _new_name(folder: str) -> str:
     return f"{folder}/part-{uuid.uuid4().hex}.parquet"
 
 
-def _cell(payload: bytes) -> pa.Array:
+def _cell(payload: memoryview) -> pa.Array:
     """A column of one value, without copying it."""
     offsets = pa.py_buffer(np.array([0, len(payload)], np.int32))
     return pa.Array.from_buffers(pa.binary(), 1, [None, offsets, pa.py_buffer(payload)])

@@ -74,7 +74,7 @@ def gather(parcels: Iterable[Parcel]) -> dict[str, pa.Table]:
 
 def wrap(parcels: Iterable[Parcel]) -> Iterator[pa.RecordBatch]:
     """Rows of (kind, bucket, payload), in batches of bounded size."""
-    rows: list[tuple[str, int, bytes]] = []
+    rows: list[tuple[str, int, memoryview]] = []
     size = 0
     for parcel in parcels:
         rows.append((parcel.kind, parcel.bucket, to_bytes(parcel.table)))
@@ -92,18 +92,18 @@ def unwrap(batches: Iterable[pa.RecordBatch]) -> Iterator[Parcel]:
             yield Parcel(kind.as_py(), from_bytes(payload.as_py()), bucket.as_py())
 
 
-def to_bytes(table: pa.Table) -> bytes:
+def to_bytes(table: pa.Table) -> memoryview:
     sink = pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, table.schema) as writer:
         writer.write_table(table)
-    return sink.getvalue().to_pybytes()
+    return memoryview(sink.getvalue())
 
 
 def from_bytes(payload: bytes) -> pa.Table:
     return pa.ipc.open_stream(payload).read_all()
 
 
-def _batch(rows: list[tuple[str, int, bytes]]) -> pa.RecordBatch:
+def _batch(rows: list[tuple[str, int, memoryview]]) -> pa.RecordBatch:
     kinds, buckets, payloads = zip(*rows, strict=True)
     columns = [pa.array(kinds), pa.array(buckets, pa.int32()), pa.array(payloads, pa.binary())]
     return pa.RecordBatch.from_arrays(columns, ["kind", "bucket", "payload"])

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from udfs.hashing import hash_cells, hash_strings, number_hashes
+from udfs.jit import compiled
 
 # Cleaning removes control characters, so no value holds the separator.
 SEPARATOR = "\x1f"
@@ -24,6 +25,21 @@ class Column:
     def encode(cls, strings: pa.Array) -> "Column":
         encoded = strings.fill_null("").dictionary_encode()
         return cls(encoded.indices.to_numpy(), encoded.dictionary)
+
+    @classmethod
+    def gather(cls, encoded: pa.ChunkedArray, rows: np.ndarray) -> "Column":
+        """Some rows of chunks that each have a dictionary of their own."""
+        dictionaries = [chunk.dictionary for chunk in encoded.chunks]
+        starts = np.cumsum([0, *map(len, dictionaries)], dtype=np.int32)
+        codes = [c.indices.to_numpy() + at for c, at in zip(encoded.chunks, starts, strict=False)]
+        used = cls(np.concatenate(codes), pa.concat_arrays(dictionaries)).take(rows)
+        distinct = cls.encode(used.values)
+        return cls(distinct.codes.take(used.codes), distinct.values)
+
+    def take(self, rows: np.ndarray) -> "Column":
+        """Some rows, with only the values that they have."""
+        codes, used = renumber(self.codes.take(rows), len(self.values))
+        return Column(codes, self.values.take(used))
 
     @cached_property
     def hashes(self) -> np.ndarray:
@@ -51,8 +67,19 @@ class Records:
         columns = tuple(Column(c.indices.to_numpy(), c.dictionary) for c in encoded)
         return cls(sources.to_numpy(), ids, columns)
 
+    @classmethod
+    def gather(cls, table: pa.Table, rows: np.ndarray) -> "Records":
+        """Some rows of several tables that were joined."""
+        sources, ids, *encoded = table.columns
+        columns = tuple(Column.gather(column, rows) for column in encoded)
+        return cls(sources.to_numpy().take(rows), ids.combine_chunks().take(rows), columns)
+
+    def take(self, rows: np.ndarray) -> "Records":
+        columns = tuple(column.take(rows) for column in self.columns)
+        return Records(self.sources.take(rows), self.ids.take(rows), columns)
+
     def pack(self, rows: np.ndarray | slice = slice(None)) -> pa.Table:
-        """One string a record: cheap to copy to many buckets, and small in a shuffle."""
+        """One string a record, for a table that holds a few records from each of many shards."""
         cells = [column.values.take(column.codes[rows]) for column in self.columns]
         ids = self.ids[rows] if isinstance(rows, slice) else self.ids.take(rows)
         values = pc.binary_join_element_wise(*cells, SEPARATOR)
@@ -70,6 +97,20 @@ class Records:
             for number, (codes, examples) in enumerate(map(number_hashes, hashes))
         )
         return cls(packed["source"].to_numpy(), packed["id"].combine_chunks(), columns)
+
+
+@compiled
+def renumber(numbers: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
+    """Number the distinct numbers, all below `limit`, as they first appear; and list them."""
+    places, renumbered = np.zeros(limit, np.int32), np.empty(len(numbers), np.int32)
+    distinct, count = np.empty(min(limit, len(numbers)) + 1, np.int32), 0
+    for row in range(len(numbers)):
+        number = np.uint32(numbers[row])
+        distinct[count], new = number, places[number] == 0
+        count += new
+        places[number] += new * count
+        renumbered[row] = places[number] - 1
+    return renumbered, distinct[:count]
 
 
 def record_keys(sources: np.ndarray, ids: pa.Array | pa.ChunkedArray, salt: int) -> np.ndarray:

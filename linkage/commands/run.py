@@ -4,11 +4,9 @@ from argparse import ArgumentParser, Namespace
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 
-from linkage.job.files import load_job
 from linkage.progress import Progress
-from linkage.publish import read_text
 from linkage.report.closing import closing_lines
-from linkage.spark.session import start_session
+from linkage.spark.session import begin_session
 from linkage.stages import ALL_STAGES
 
 
@@ -26,19 +24,26 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     progress = Progress.shown()
-    # A mistake in a local file is reported before Spark starts.
-    job = load_job(None, arguments.job)
-    saved = arguments.model and read_text(None, arguments.model)
+    session = begin_session(with_workers=True)
+    # These take seconds to import, so Java starts meanwhile.
+    from linkage.job.files import load_job
+    from linkage.publish import read_text
+    from linkage.storage import is_uri
+
+    # A mistake in a local file is reported without waiting for Spark.
+    job = load_job(session() if is_uri(arguments.job) else None, arguments.job)
+    model = arguments.model
+    saved = model and read_text(session() if is_uri(model) else None, model)
     with ThreadPoolExecutor() as threads, progress.stage("start"):
         imported = threads.submit(import_module, "linkage.stages.runner")
-        spark = start_session()
+        spark = session()
         runner = imported.result()
     summary = runner.run_job(
         spark,
         job,
         arguments.output,
         stage=arguments.stage,
-        model=runner.Trained.from_json(saved, arguments.model) if arguments.model else None,
+        model=runner.Trained.from_json(saved, model) if model else None,
         previous=arguments.previous,
         incremental=arguments.incremental,
         retrain=arguments.retrain,

@@ -17,8 +17,8 @@ from contextlib import suppress
 from pathlib import Path
 
 KEPT_ARCHIVES = 3  # about 200 MB each, one for each installation of Spark
-# A run that never reached a Python kernel and a Parquet file would give an archive of little use.
-TYPICAL_CLASSES = ("MapInArrowExec", "ParquetOutputWriter")
+# A run that never reached a file and a Python task would give an archive of little use.
+TYPICAL_CLASSES = ("HadoopFsRelation", "BasePythonRunner")
 
 
 class ClassArchive:

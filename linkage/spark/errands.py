@@ -32,7 +32,7 @@ def run_errands(
     def run(turn: tuple[int, int]) -> Iterator[tuple[str, int, bytes]]:
         which, number = turn
         for kind, table, bucket in openers[which]([pa.record_batch([[number]], ["id"])]):
-            yield kind, bucket, to_bytes(table)
+            yield kind, bucket, bytes(to_bytes(table))
 
     return context.parallelize(turns, len(turns)).flatMap(run).collect()
 

@@ -5,8 +5,12 @@ import os
 import subprocess
 import sys
 import warnings
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import cache
 from pathlib import Path
-from typing import Any
+from threading import Thread
+from typing import Any, TypeVar
 
 from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkRuntimeError
@@ -19,27 +23,59 @@ from linkage.failures import DEBUG, SetupError
 from linkage.spark import local
 from linkage.spark.archive import ClassArchive
 from linkage.spark.java import find_java
-from udfs.cache import cache_root
+from udfs.cache_root import cache_root
 
 # Any of these means that someone else has chosen the master and the settings.
 PREPARED = ("PYSPARK_GATEWAY_PORT", "PYSPARK_SUBMIT_ARGS", "SPARK_REMOTE")
 QUIET_LOG = Path(__file__).with_name("quiet.properties")
+Result = TypeVar("Result")
 
 
 def start_session() -> SparkSession:
     """The session that is running or that spark-submit prepared, or else a local one."""
-    debug = bool(os.environ.get(DEBUG))
-    if not debug:
+    return begin_session()()
+
+
+def begin_session(with_workers: bool = False) -> Callable[[], SparkSession]:
+    """Let Java start while the caller does other work. The result waits for the session.
+
+    `with_workers` starts the Python workers of a local session before any task needs them.
+    """
+    if not os.environ.get(DEBUG):
         _quieten_python()
     if is_remote() and "SPARK_REMOTE" not in os.environ:  # the caller has connected
-        return SparkSession.active()
-    if SparkContext._active_spark_context is None and not any(map(os.environ.get, PREPARED)):
-        _start_local(debug)
-    return SparkSession.builder.getOrCreate()
+        return SparkSession.active
+    if SparkContext._active_spark_context or any(map(os.environ.get, PREPARED)):
+        return SparkSession.builder.getOrCreate
+    java = _in_background(_start_java)
+
+    @cache
+    def finish() -> SparkSession:
+        conf, gateway = java.result()
+        context = SparkContext(conf=conf, gateway=gateway)  # it sets a signal handler
+        if with_workers:
+            _in_background(lambda: context.parallelize([], 1).count())
+        return SparkSession.builder.getOrCreate()
+
+    return finish
 
 
-def _start_local(debug: bool) -> None:
-    java_home = find_java()
+def _in_background(work: Callable[[], Result]) -> Future[Result]:
+    """Unlike an executor's threads, this one does not hold up an exit."""
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return future
+
+
+def _start_java() -> tuple[SparkConf, Any]:
+    java_home, debug = find_java(), os.environ.get(DEBUG)
     os.environ.update(JAVA_HOME=str(java_home), PYSPARK_PYTHON=sys.executable)
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")  # spares a look-up of the host's name
     os.environ.setdefault("SPARK_HOME", _find_spark_home())
@@ -48,6 +84,7 @@ def _start_local(debug: bool) -> None:
     archive = _class_archive(java_home)
     options = [] if debug else [f"-Dlog4j2.configurationFile={QUIET_LOG.as_uri()}"]
     options += archive.java_options() if archive else []
+    options += os.environ.get("XJ", "").split()
     conf = SparkConf(loadDefaults=False).setAll(list(local.settings(options).items()))
     # The workers' output passes through the JVM's, and may quote records too.
     output = None if debug else subprocess.DEVNULL
@@ -59,14 +96,14 @@ def _start_local(debug: bool) -> None:
         raise SetupError(
             f"Spark did not start with the Java in {java_home}. Set {DEBUG}=1 to see why."
         ) from error
-    SparkContext(conf=conf, gateway=gateway)
     if archive:
         archive.build_on_exit(gateway.jvm.System.getProperty("java.class.path"))
+    return conf, gateway
 
 
 def _class_archive(java_home: Path) -> ClassArchive | None:
-    cache = cache_root()
-    return ClassArchive(cache, java_home, Path(os.environ["SPARK_HOME"])) if cache else None
+    root = cache_root()
+    return ClassArchive(root, java_home, Path(os.environ["SPARK_HOME"])) if root else None
 
 
 def _quieten_python() -> None:

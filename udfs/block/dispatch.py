@@ -25,31 +25,29 @@ def dispatch(records: Records, seatings: list[Seating], buckets: int) -> Iterato
         np.concatenate(part, dtype=kind)
         for part, kind in zip(zip(*seatings, strict=True), ("i4", "i8", "i4"), strict=True)
     )
-    seated, copies, offsets, seats, bounds = _sort(rows, seats, addresses, len(records), buckets)
-    packed = records.pack(seated if len(seated) < len(records) else slice(None))
+    copies, offsets, seats, bounds = _sort(rows, seats, addresses, len(records), buckets)
     for bucket in range(buckets):
         for start in range(bounds[bucket], bounds[bucket + 1], PARCEL_ROWS):
             end = min(start + PARCEL_ROWS, bounds[bucket + 1])
             own = offsets[start : end + 1]
             lists = pa.ListArray.from_arrays(own - own[0], seats[own[0] : own[-1]])
-            table = packed.take(copies[start:end]).append_column("seats", lists)
+            table = records.take(copies[start:end]).to_table().append_column("seats", lists)
             yield Parcel("seated", table, bucket)
 
 
 @compiled
 def _sort(
     rows: np.ndarray, seats: np.ndarray, addresses: np.ndarray, records: int, buckets: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Two counting sorts, by record and then by bucket. A copy is a record in a bucket.
 
-    Returns the records that have a seat; each copy's place among those; where each copy's seats
-    start; the seats; and where each bucket's copies start.
+    Returns each copy's record; where its seats start; the seats; and where each bucket's copies
+    start.
     """
     row_ends, next_seat = np.zeros(records + 1, np.int32), np.zeros(buckets + 1, np.int64)
     for seat in range(len(rows)):
         row_ends[rows[seat] + 1] += 1
         next_seat[addresses[seat] + 1] += 1
-    seated = np.flatnonzero(row_ends[1:])
     for row in range(records):
         row_ends[row + 1] += row_ends[row]
     by_row = np.empty(len(rows), np.int32)
@@ -58,12 +56,11 @@ def _sort(
         row_ends[rows[seat]] += 1
 
     next_seat = np.cumsum(next_seat)
-    places, ordered, start = np.empty(len(rows), np.int32), np.empty_like(seats), 0
-    for place in range(len(seated)):
-        row = seated[place]
+    owners, ordered, start = np.empty(len(rows), np.int32), np.empty_like(seats), 0
+    for row in range(records):
         for seat in by_row[start : row_ends[row]]:
             at = next_seat[addresses[seat]]
-            places[at], ordered[at], next_seat[addresses[seat]] = place, seats[seat], at + 1
+            owners[at], ordered[at], next_seat[addresses[seat]] = row, seats[seat], at + 1
         start = row_ends[row]
 
     offsets, bounds = np.empty(len(rows) + 1, np.int32), np.zeros(buckets + 1, np.int64)
@@ -71,9 +68,9 @@ def _sort(
     for bucket in range(buckets):
         last = -1
         for at in range(start, next_seat[bucket]):
-            place = places[at]
-            places[copies], offsets[copies] = place, at
-            copies, last = copies + (place != last), place
+            row = owners[at]
+            owners[copies], offsets[copies] = row, at
+            copies, last = copies + (row != last), row
         start, bounds[bucket + 1] = next_seat[bucket], copies
     offsets[copies] = len(rows)
-    return seated, places[:copies], offsets[: copies + 1], ordered, bounds
+    return owners[:copies], offsets[: copies + 1], ordered, bounds

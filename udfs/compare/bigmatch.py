@@ -25,7 +25,7 @@ class BigMatch:
 
     def __call__(self, shards: Iterator[Parcel]) -> Iterator[Parcel]:
         held = Records.from_table(self.held)
-        packed, (held_rows, held_seats) = held.pack(), self._seats(held, False)
+        table, (held_rows, held_seats) = held.to_table(), self._seats(held, False)
         index = BlockIndex(held_seats)
         for shard in shards:
             started, records = time.perf_counter(), Records.from_table(shard.table)
@@ -33,10 +33,9 @@ class BigMatch:
             hit = index.may_hold(seats)
             rows, seats = rows[hit], seats[hit]
             met = BlockIndex(seats).may_hold(held_seats)
-            wanted = np.bincount(rows, minlength=len(records)) > 0
             blocks = self.scorer.sweeper.meet(
-                pa.concat_tables([packed, records.pack(np.flatnonzero(wanted))]),
-                np.append(held_rows[met], np.cumsum(wanted)[rows] + (len(held) - 1)),
+                pa.concat_tables([table, shard.table]),
+                np.append(held_rows[met], rows + len(held)),
                 np.append(held_seats[met], seats),
             )
             yield from self.scorer.score(blocks, started)

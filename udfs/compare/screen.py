@@ -305,6 +305,7 @@ def _recall(
             far = np.uint32((level > 0) & (not levels[level]["screened"]))
             pairs["hopes"][j] += far * loss
             pairs["doubts"][j] ^= far << field
+        for j in pairs["kept"][:kept]:
             pairs["kept"][size] = j
             size += np.uint64(pairs["hopes"][j] & HOPEFUL != 0)
         kept = np.int64(size)  # type: ignore

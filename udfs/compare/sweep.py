@@ -17,7 +17,7 @@ from udfs.compare.refine import refine
 from udfs.compare.screen import Bounds, candidates
 from udfs.compare.states import compile_rules, pair_states
 from udfs.compare.vocabulary import Fields, Vocabulary, build_vocabulary
-from udfs.records import Records
+from udfs.records import Records, renumber
 
 
 class Blocks(NamedTuple):
@@ -48,15 +48,12 @@ class Sweeper:
         rows = pc.list_parent_indices(seats).to_numpy()
         return self.meet(seated.drop_columns("seats"), rows, seats.flatten().to_numpy())
 
-    def meet(self, packed: pa.Table, rows: np.ndarray, seats: np.ndarray) -> Blocks:
-        """Unpack the records that have someone to meet. `rows` says whose each seat is."""
+    def meet(self, table: pa.Table, rows: np.ndarray, seats: np.ndarray) -> Blocks:
+        """Gather the records that have someone to meet. `rows` says whose each seat is."""
         rectangles = find_rectangles(seats, self.scopes, self.passes)
-        rows = rows[rectangles.records]
-        needed = np.zeros(len(packed), np.bool_)
-        needed[rows] = True
-        records = Records.unpack(packed.filter(needed), self.width)
-        renumbered = (np.cumsum(needed, dtype=np.int32) - 1)[rows]
-        return self.blocks(records, rectangles._replace(records=renumbered))
+        # Numbered in the order of the blocks, a block's records lie together in memory.
+        renumbered, needed = renumber(rows.take(rectangles.records).astype(np.int32), len(table))
+        return self.blocks(Records.gather(table, needed), rectangles._replace(records=renumbered))
 
     def blocks(self, records: Records, rectangles: Rectangles) -> Blocks:
         keys = pass_keys(records, self.passes)
