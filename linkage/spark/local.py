@@ -22,6 +22,7 @@ JAVA_OPTIONS = [
     # Only Spark's own classes are loaded.
     "-XX:+UnlockDiagnosticVMOptions",
     "-XX:-BytecodeVerificationRemote",
+    f"-XX:CompilerDirectivesFile={Path(__file__).with_name('compiler.json')}",
     "-Darrow.enable_unsafe_memory_access=true",  # no second bounds check on each value written
 ]
 ONE_THREAD = ["OMP", "NUMBA", "OPENBLAS", "MKL"]  # Arrow follows OpenMP

@@ -84,7 +84,6 @@ def _start_java() -> tuple[SparkConf, Any]:
     archive = _class_archive(java_home)
     options = [] if debug else [f"-Dlog4j2.configurationFile={QUIET_LOG.as_uri()}"]
     options += archive.java_options() if archive else []
-    options += os.environ.get("XJ", "").split()
     conf = SparkConf(loadDefaults=False).setAll(list(local.settings(options).items()))
     # The workers' output passes through the JVM's, and may quote records too.
     output = None if debug else subprocess.DEVNULL

@@ -17,7 +17,7 @@ from udfs.compare.signatures import (
 )
 from udfs.compare.states import Rules
 from udfs.compare.vocabulary import Vocabulary
-from udfs.intrinsics import popcount, prefetch
+from udfs.intrinsics import prefetch
 from udfs.jit import hot, pasted
 
 STRIP = 240  # right-hand records at a time, so that their signatures stay in cache
@@ -227,7 +227,9 @@ def _bound(
                 near = letters_may_be_near(
                     signature, lanes["signatures"][j], np.int32(need + lanes["needs"][j])
                 )
-                _add(pairs, j, code, lanes["codes"][j], near | (np.uint32(met) != 0), outcomes, doubt)
+                _add(
+                    pairs, j, code, lanes["codes"][j], near | (np.uint32(met) != 0), outcomes, doubt
+                )
         elif screen == BY_PARTS:
             for j in range(np.uint64(first), np.uint64(end)):
                 near = dates_may_be_near(signature, lanes["signatures"][j])
