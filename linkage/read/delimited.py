@@ -6,6 +6,7 @@ checked whole beforehand, which names the line. The rest is guarded within the p
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -13,10 +14,11 @@ from pyspark.sql.types import StringType, StructField, StructType
 
 from linkage.errors import InputError
 from linkage.read.columns import loose
-from linkage.read.encoding import ADVICE, Encoding
+from linkage.read.encoding import ADVICE, LATIN_1, Encoding
 from linkage.read.failures import fail_row
 from linkage.read.files import Files, head, open_local
-from linkage.read.layout import Layout, check_rows, find_layout
+from linkage.read.layout import CsvLayout, check_rows, find_layout
+from linkage.spark.setting import setting
 
 CHECKED_BYTES = 1 << 26  # the driver checks this much in about a second
 UNPARSED = "unparsed"
@@ -34,6 +36,10 @@ def read_csv(
         text = encoding.decode_head(head(spark, files, name), name)
         if layout := find_layout(text, separator, expected):
             layouts[name] = layout
+            if layout.units:
+                raise InputError(
+                    f"{name}: the row under the header holds units, not a record. Remove it."
+                )
     if not layouts:
         return empty_frame(spark, files.path, expected)
     layout = _common_layout(layouts)
@@ -49,8 +55,16 @@ def read_csv(
     keep = F.when(_is_not_a_record(cells, list(layouts.values())), False)
     for cause, fault in faults.items():
         keep = keep.when(fault, fail_row(cause))
-    rows = _load(spark, files, layout, encoding)
-    return rows.where(keep.otherwise(True)).drop(UNPARSED).toDF(*layout.names)
+
+    def records() -> DataFrame:
+        rows = _load(spark, files, layout, encoding)
+        return rows.where(keep.otherwise(True)).drop(UNPARSED).toDF(*layout.names)
+
+    if encoding.is_standard or encoding.beyond_ascii or spark.version.startswith("3."):
+        return records()
+    # Spark consults the setting whenever it plans the read. The checkpoint plans it now, for good.
+    with setting(spark, "spark.sql.legacy.javaCharsets", "true"):
+        return records().localCheckpoint(eager=False)
 
 
 def empty_frame(spark: SparkSession, path: str, columns: Sequence[str]) -> DataFrame:
@@ -60,7 +74,7 @@ def empty_frame(spark: SparkSession, path: str, columns: Sequence[str]) -> DataF
     return spark.range(0).select(*(F.lit(None).cast("string").alias(name) for name in names))
 
 
-def _common_layout(layouts: dict[str, Layout]) -> Layout:
+def _common_layout(layouts: dict[str, CsvLayout]) -> CsvLayout:
     (first, layout), *others = layouts.items()
     form = (layout.separator, layout.newline, [*map(loose, layout.names)])
     for name, other in others:
@@ -72,7 +86,7 @@ def _common_layout(layouts: dict[str, Layout]) -> Layout:
     return layout
 
 
-def _check_whole(layouts: dict[str, Layout], encoding: Encoding) -> bool:
+def _check_whole(layouts: dict[str, CsvLayout], encoding: Encoding) -> bool:
     """Check every row, unless there are too many; return whether that was done."""
     allowance = CHECKED_BYTES
     for name, layout in layouts.items():
@@ -93,15 +107,30 @@ def _lines(text: str, newline: str) -> Iterator[str]:
     return (line + newline for line in text.split(newline))
 
 
-def _load(spark: SparkSession, files: Files, layout: Layout, encoding: Encoding) -> DataFrame:
-    if not encoding.java.startswith(("UTF-", "ISO-8859-1", "US-")):
-        spark.conf.set("spark.sql.legacy.javaCharsets", "true")  # Spark 4 knows only those
+def _load(spark: SparkSession, files: Files, layout: CsvLayout, encoding: Encoding) -> DataFrame:
+    if encoding.is_standard:
+        return _parse(spark, files, layout, encoding.java)
+    if characters := encoding.beyond_ascii:
+        separator = layout.separator.encode(encoding.python, "replace").decode(LATIN_1)
+        rows = _parse(spark, files, replace(layout, separator=separator), LATIN_1)
+        return rows.select([_translated(name, characters).alias(name) for name in rows.columns])
+    return _parse(spark, files, layout, encoding.java)
+
+
+def _translated(name: str, characters: str) -> Column:
+    """A cell that was read as Latin-1, which keeps every byte, in its own characters."""
+    cell, read_as = F.col(name), bytes(range(128, 256)).decode(LATIN_1)
+    is_ascii = F.octet_length(cell) == F.length(cell)
+    return F.when(is_ascii, cell).otherwise(F.translate(cell, read_as, characters))
+
+
+def _parse(spark: SparkSession, files: Files, layout: CsvLayout, charset: str) -> DataFrame:
     names = [*(f"c{index}" for index in range(layout.width)), UNPARSED]
     return spark.read.option("recursiveFileLookup", True).csv(
         files.pattern,
         schema=StructType([StructField(name, StringType()) for name in names]),
         sep=layout.separator,
-        encoding=encoding.java,
+        encoding=charset,
         escape='"',
         multiLine=True,
         lineSep=layout.newline,
@@ -111,14 +140,16 @@ def _load(spark: SparkSession, files: Files, layout: Layout, encoding: Encoding)
     )
 
 
-def _is_not_a_record(cells: list[Column], layouts: list[Layout]) -> Column:
+def _is_not_a_record(cells: list[Column], layouts: list[CsvLayout]) -> Column:
     """Blank rows, titles and headers. Spark cannot skip lines, so they are known by their text."""
     skipped = {row[: len(cells)] for layout in layouts for row in (*layout.titles, layout.header)}
     texts = [r"\s*".join(map(re.escape, " ".join(row).split())) for row in sorted(skipped)]
     return F.concat_ws(" ", *cells).rlike(rf"(?U)\A\ufeff?\s*+(?:{'|'.join(texts)}|)\s*\z")
 
 
-def _signs_of_damage(cells: list[Column], layout: Layout, encoding: Encoding) -> dict[str, Column]:
+def _signs_of_damage(
+    cells: list[Column], layout: CsvLayout, encoding: Encoding
+) -> dict[str, Column]:
     """Each cause, and how it shows in a row that Spark has parsed."""
     names = [name.lower() for name in layout.names]
     another_header = F.lower(cells[0]).isin(names) & F.lower(cells[-1]).isin(names)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from linkage.errors import InputError
 
+LATIN_1 = "ISO-8859-1"
 JAVA_NAMES = {
     "ascii": "US-ASCII",
-    "iso8859-1": "ISO-8859-1",
-    "mac-roman": "MacRoman",
+    "iso8859-1": LATIN_1,
     "utf-8-sig": "UTF-8",
     "utf-16": "UTF-16",
     "utf-16-be": "UTF-16BE",
@@ -36,6 +36,19 @@ class Encoding:
     def java(self) -> str:
         return JAVA_NAMES.get(self.python, self.python)
 
+    @property
+    def is_standard(self) -> bool:
+        """Spark 4 reads the others only under a setting of the whole session."""
+        return self.java.startswith(("UTF-", "US-")) or self.java == LATIN_1
+
+    @property
+    def beyond_ascii(self) -> str | None:
+        """The characters of the bytes from 128 up, if this is ASCII with one more for each."""
+        decoder = codecs.getincrementaldecoder(self.python)
+        characters = "".join(decoder("replace").decode(bytes([byte])) for byte in range(256))
+        extends = len(characters) == 256 and characters[:128] == bytes(range(128)).decode()
+        return characters[128:] if extends else None
+
     def decode_head(self, head: bytes, name: str) -> str:
         """The text of a file's first bytes, which may stop within a character."""
         try:
@@ -43,7 +56,10 @@ class Encoding:
         except UnicodeError as error:
             raise self.refusal(name, error) from None
         if "\0" in text:
-            raise InputError(f"{name} is not {self.stated} text: it holds zero bytes. {ADVICE}")
+            raise InputError(
+                f"{name} holds NUL bytes, which {self.stated} text does not. {ADVICE} "
+                "If they are padding, remove them."
+            )
         return text.removeprefix("\ufeff")
 
     def refusal(self, name: str, error: UnicodeError | None = None) -> InputError:

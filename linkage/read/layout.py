@@ -9,6 +9,7 @@ from io import StringIO
 from itertools import islice
 
 from linkage.errors import InputError
+from linkage.read.annotations import is_totals, is_units
 from linkage.read.columns import loose
 
 SEPARATORS = ",;\t|"
@@ -19,12 +20,13 @@ Row = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Layout:
+class CsvLayout:
     separator: str
     titles: tuple[Row, ...]  # the rows above the header
     header: Row
     width: int  # values in each row
     newline: str
+    units: bool  # whether the row under the header holds them
 
     @property
     def names(self) -> list[str]:
@@ -33,7 +35,7 @@ class Layout:
         return [" ".join(cell.split()) or f"column_{n}" for n, cell in enumerate(cells, 1)]
 
 
-def find_layout(head: str, separator: str | None, expected: Sequence[str]) -> Layout | None:
+def find_layout(head: str, separator: str | None, expected: Sequence[str]) -> CsvLayout | None:
     """The reading of a file's first lines that fits best, or None if they are all blank.
 
     >>> layout = find_layout("Members, 2020\\nid;name\\n1;Smith, J\\n2;Lee\\n", None, ())
@@ -50,7 +52,9 @@ def _filled(row: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def _reading(head: str, separator: str, wanted: set[str]) -> tuple[tuple[int, ...], Layout | None]:
+def _reading(
+    head: str, separator: str, wanted: set[str]
+) -> tuple[tuple[int, ...], CsvLayout | None]:
     """The layout under one separator, and how well it fits."""
     reader = csv.reader(StringIO(head, newline=""), delimiter=separator, skipinitialspace=True)
     rows = list(islice((tuple(row) for row in reader if _filled(row)), SAMPLE_ROWS))
@@ -64,7 +68,8 @@ def _reading(head: str, separator: str, wanted: set[str]) -> tuple[tuple[int, ..
     width = len(header) + padded
     regular = sum(len(row) == width for row in body)
     fit = (matches[start], width > 1, regular, width)
-    return fit, Layout(separator, tuple(rows[:start]), header, width, _newline(head))
+    units = len(body) > 1 and is_units(body[0], body[1:])
+    return fit, CsvLayout(separator, tuple(rows[:start]), header, width, _newline(head), units)
 
 
 def _newline(head: str) -> str:
@@ -81,12 +86,14 @@ def _first_full_row(rows: list[Row]) -> int:
     return next(index for index, row in enumerate(rows) if 2 * _filled(row) > most)
 
 
-def check_rows(lines: Iterable[str], layout: Layout, name: str) -> None:
-    """Refuse the first ragged or badly quoted row, by its line."""
+def check_rows(lines: Iterable[str], layout: CsvLayout, name: str) -> None:
+    """Refuse the first ragged or badly quoted row, or a last row of totals, by its line."""
     reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=True, strict=True)
     above = len(layout.titles) + 1
     width = layout.width
-    ended = 0
+    ended = last_line = 0
+    last: Sequence[str] = ()
+    before_last = last
     try:
         for row in reader:
             if above:
@@ -98,6 +105,8 @@ def check_rows(lines: Iterable[str], layout: Layout, name: str) -> None:
                     "Correct or remove the row; a value that holds the separator "
                     f"({layout.separator!r}) needs double quotes around it."
                 )
+            elif any(row):
+                before_last, last, last_line = last, row, ended + 1
             ended = reader.line_num
     except csv.Error as error:
         if "new-line" in str(error):
@@ -109,3 +118,7 @@ def check_rows(lines: Iterable[str], layout: Layout, name: str) -> None:
             f"{name}, line {ended + 1}: a quoted value is not closed, or text follows its "
             'closing quote. Inside quotes, write a quote twice ("").'
         ) from None
+    if is_totals(last, before_last):
+        raise InputError(
+            f"{name}, line {last_line}: the row holds totals, not a record. Remove it."
+        )

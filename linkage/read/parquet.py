@@ -11,6 +11,7 @@ from linkage.errors import InputError
 from linkage.read.columns import quoted
 from linkage.read.files import Files
 from linkage.read.scans import of_files
+from linkage.spark.setting import setting
 from linkage.storage import Storage, storage_for
 from linkage.storage.hadoop import has_hadoop
 
@@ -49,8 +50,9 @@ def read_parquet(spark: SparkSession, files: Files) -> DataFrame:
 
     # pandas writes timestamps in nanoseconds, which Spark reads only as plain numbers.
     nanoseconds = _nanosecond_columns(footers[0]) if footers else []
-    if nanoseconds:
-        spark.conf.set("spark.sql.legacy.parquet.nanosAsLong", "true")
+    if nanoseconds:  # only inferring the schema needs the setting
+        with setting(spark, "spark.sql.legacy.parquet.nanosAsLong", "true"):
+            reader = reader.schema(reader.parquet(files.pattern).schema)
     frame = reader.parquet(files.pattern)
     numbers = [name for name, kind in frame.dtypes if name in nanoseconds and kind == "bigint"]
     return frame.withColumns({name: _date_of(quoted(name)) for name in numbers})

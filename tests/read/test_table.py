@@ -65,6 +65,37 @@ def test_bad_rows_are_refused_without_quoting_them(spark, write, row, cause):
     assert "Secr" not in str(refusal.value)
 
 
+@pytest.mark.parametrize(
+    ("encoding", "separator", "name"),
+    [("windows-1252", "€", "Šœ\u2019é"), ("shift_jis", "|", "ポ表")],
+)
+def test_other_encodings_leave_the_session_alone(spark, tmp_path, encoding, separator, name):
+    text = f"{name}\nid,{name}\n#1,{name}\n,Lee\n".replace(",", separator)
+    (path := tmp_path / "a.csv").write_bytes(text.encode(encoding))
+    assert rows(spark, path, encoding=encoding, separator=separator) == [
+        ("#1", name),
+        (None, "Lee"),
+    ]
+    assert spark.conf.get("spark.sql.legacy.javaCharsets", None) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (",,kg\n1,Lee,70\n", "under the header holds units"),
+        ("1,Lee,70\n2,Ng,61.5\nTotal,,131.5\n,,\n", "line 4: the row holds totals"),
+        (",,NA\n1,Lee,70\n2,Total,61.5\n", None),
+    ],
+)
+def test_rows_of_units_and_totals_are_not_records(spark, tmp_path, text, cause):
+    (path := tmp_path / "a.csv").write_text("id,name,weight\n" + text)
+    if cause:
+        with pytest.raises(InputError, match=cause):
+            read_table(spark, path)
+    else:
+        assert len(rows(spark, path)) == 3
+
+
 def test_folder_of_compressed_files_by_uri(spark, tmp_path):
     for name in "ab":
         (tmp_path / f"{name}.csv.gz").write_bytes(gzip.compress(PLAIN.encode()))
@@ -96,6 +127,7 @@ def test_typed_parquet_with_awkward_names(spark, tmp_path):
         ("1234", "12345678901", "7", "1950-01-31", "1950-01-31"),
         (None, "0.5", None, None, None),
     ]
+    assert spark.conf.get("spark.sql.legacy.parquet.nanosAsLong", None) is None
     frame = read_table(spark, path)
     assert find_column(frame, "first_name", "fields") == "First Name"
     with pytest.raises(InputError, match=r'a.csv has no column "grup" \(x\). Did you mean "group"'):
