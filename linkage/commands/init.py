@@ -6,13 +6,13 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from linkage.errors import InputError
-from linkage.job.files import is_uri
 from linkage.job.schema import Source
 from linkage.prepare.glimpse import Glimpse, glimpse
 from linkage.prepare.job_text import job_text
 from linkage.prepare.propose import propose_fields
 from linkage.read import read_table
 from linkage.spark.session import start_session
+from linkage.storage import is_uri
 from udfs.block.scopes import MAX_SOURCES
 
 

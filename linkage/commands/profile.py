@@ -3,10 +3,11 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 
-from linkage.job.files import is_uri, load_job, open_sources
+from linkage.job.files import load_job, open_sources
 from linkage.prepare.job_text import blocking_text, quote
 from linkage.prepare.profile import Profile, profile
 from linkage.spark.session import start_session
+from linkage.storage import is_uri
 
 MOST_PLACEHOLDERS = 10  # shown for a field
 

@@ -47,8 +47,17 @@ def glimpse(frame: DataFrame, path: str) -> Glimpse:
                 return Glimpse(name, columns)
     raise InputError(
         f"{path} has no column that could be the id: a code that is filled in every record and "
-        "never repeated. Add one, such as the row number."
+        f"never repeated. {_flaw_of_id(columns)}Add one, such as the row number."
     )
+
+
+def _flaw_of_id(columns: dict[str, pa.Array]) -> str:
+    for name, values in columns.items():
+        if re.search(RECORD_NUMBER, name_words(name)):
+            flaw = "is empty in some rows" if values.null_count else "is not such a code"
+            repeats = pc.count_distinct(values).as_py() < len(values) - values.null_count
+            return f'"{name}" {"repeats" if repeats else flaw}. '
+    return ""
 
 
 def id_candidates(columns: dict[str, pa.Array]) -> list[str]:

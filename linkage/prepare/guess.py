@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from udfs.clean import Cleaning, clean, part
+from udfs.clean.dates import DAY_NUMBER, SPREADSHEET
 from udfs.compare.nicknames import nickname_table
 
 
@@ -14,6 +15,8 @@ class Guess(NamedTuple):
     type: str
     meaning: str = ""  # columns with the same meaning correspond, whatever they are called
     doubt: str = ""  # why the column is better left out
+    format: str | None = None
+    missing: tuple[str, ...] = ()  # stock words that stand for a blank in it
 
 
 RECORD_NUMBER = r"\b(u?u?id|guid|key|ref|reference|row|index|(rec|record) ?(id|no|num|number))\b"
@@ -23,16 +26,18 @@ ABOUT_THE_RECORD = (
     r"|enrol|join|sign ?up)\w* (date|on|at|time)|notes?|comments?|remarks?)\b"
 )
 _BIRTH = r"(dob|birth|born)"
+BIRTH_DATE = rf"{_BIRTH} ?(date|day|dt)?$"
 # The first whose pattern is found in the words of the name, and whose type fits the values.
 NAMED = (
     (r"\be ?mail", Guess("email", "email")),
     (r"\b(mobile|cell)", Guess("phone", "mobile")),
     (r"phone|\btel\b", Guess("phone", "phone")),
+    (r"\b(ssn|soc(ial)? sec)", Guess("identifier", "social security number")),
     (PERSONAL_NUMBER, Guess("identifier")),
     (r"\bpost(al)? ?code|\bzip|\bplz\b", Guess("postcode", "postcode")),
     (r"\b(sex|gender)\b", Guess("category", "sex")),
     (rf"{_BIRTH} ?(place|city|town)|(place|city|town) of birth", Guess("category", "birthplace")),
-    (rf"{_BIRTH} ?(date|day)?$|^{_BIRTH}\b", Guess("date", "birth")),
+    (rf"{BIRTH_DATE}|^{_BIRTH}\b", Guess("date", "birth")),
     (rf"{_BIRTH} ?(year|yr|y+)\b|year of birth|\byob\b", Guess("year", "birth year")),
     (rf"{_BIRTH} ?(mon(th)?|m+)\b|month of birth", Guess("category", "birth month")),
     (rf"{_BIRTH} ?(day|d+)\b|day of birth", Guess("category", "birth day")),
@@ -63,6 +68,10 @@ SHAPED = (
     (r"^(M|F|MALE|FEMALE)$", Guess("category", "sex")),
 )
 REAL_DATE = r"^(1[6-9]|20)\d\d-(0[1-9]|1[0-2])-[0-3]\d$"
+QUANTITY = r"^-?(\d{1,4}|[\d,]*\.\d+|[\d. ]*,\d\d?)(E[-+]?0?\d)?$"
+STOCK_BLANKS = ("NA", "NaN", "None", "Null", "Unknown")
+# A real surname such as Na or Null is rarer than this.
+BLANK_SHARE, FEWEST_BLANKS = 0.01, 5
 MOST = 0.7
 CATEGORIES = 60
 GIVEN_NAMES = 0.3  # of a column of given names are in the table of nicknames
@@ -82,12 +91,17 @@ def share(values: pa.Array, pattern: str) -> float:
 
 
 def guess_column(name: str, values: pa.Array) -> Guess:
-    words = name_words(name)
-    values = values.filter(_said(values))
-    if not len(values):
+    said = values.filter(clean(values, Cleaning("category", missing=STOCK_BLANKS)).is_valid())
+    if not len(said):
         return Guess("text", doubt="it is empty")
+    guess = _guess(name_words(name), said)
+    return guess._replace(missing=_blanks(guess.type, values))
+
+
+def _guess(words: str, values: pa.Array) -> Guess:
     named = (guess for pattern, guess in NAMED if re.search(pattern, words))
-    guess = next((g for g in named if _fits(g.type, values)), None) or _by_values(words, values)
+    guess = next((g for g in named if _fits(g.type, values)), None)
+    guess = guess or _day_numbers(words, values) or _by_values(words, values)
     if guess.type == "address" and share(values, r"\d") < 0.5:
         guess = Guess("street", "street")
     if re.search(ABOUT_THE_RECORD, words):
@@ -97,10 +111,19 @@ def guess_column(name: str, values: pa.Array) -> Guess:
     return guess
 
 
-def _said(values: pa.Array) -> pa.Array:
-    """Which values are neither blank nor what programs write for a blank."""
-    blank = Cleaning("category", missing=("NA", "NaN", "None", "Null"))
-    return clean(values, blank).is_valid()
+def _blanks(kind: str, values: pa.Array) -> tuple[str, ...]:
+    """What a program wrote for a blank, and the type would take for a value."""
+    cleaned, least = clean(values, Cleaning(kind)), max(BLANK_SHARE * len(values), FEWEST_BLANKS)
+    return tuple(w for w in STOCK_BLANKS if pc.equal(cleaned, w.upper()).true_count >= least)
+
+
+def _day_numbers(words: str, values: pa.Array) -> Guess | None:
+    """Dates as a spreadsheet holds them. Only a column's name tells these from codes."""
+    born = re.search(BIRTH_DATE, words)
+    if not (born or re.search(r"\bdate\b", words)) or share(values, DAY_NUMBER) < 0.9:
+        return None
+    recent = share(values, r"^[1-4]\d{4}\b") > MOST  # from 1927 on
+    return Guess("date", "birth" if born else "", format=SPREADSHEET) if recent else None
 
 
 def _readable(kind: str, values: pa.Array) -> float:
@@ -139,7 +162,7 @@ def _by_values(words: str, values: pa.Array) -> Guess:
 def _code(values: pa.Array, distinct: int) -> Guess:
     if distinct <= min(CATEGORIES, len(values) / 2):
         return Guess("category")
-    if share(values, r"^-?(\d{1,4}|[\d,]*\.\d+)$") > MOST:
+    if share(values, QUANTITY) > MOST:
         serial = distinct == len(values)
         return Guess("number", doubt="it may be a file's own numbering" if serial else "")
     return Guess("identifier")

@@ -1,4 +1,4 @@
-"""A proposed job as commented TOML. It holds paths and column names, and never a value."""
+"""A proposed job as commented TOML. It holds paths and column names, and no personal value."""
 
 import re
 import textwrap
@@ -61,7 +61,10 @@ def _field(proposal: Proposal) -> str:
     by_source = {
         "columns": {c.source: quote(c.name) for c in columns if c.name != name},
         "part": {c.source: quote(c.part) for c in columns if c.part},
+        "format": {c.source: quote(c.guess.format) for c in columns if c.guess.format},
     }
     settings = {setting: _table(entries) for setting, entries in by_source.items() if entries}
+    if missing := sorted({word for column in columns for word in column.guess.missing}):
+        settings["missing"] = f"[{', '.join(map(quote, missing))}]"
     kind = quote(proposal.type)
     return f"{_key(name)} = {_table({'type': kind, **settings}) if settings else kind}"

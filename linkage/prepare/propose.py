@@ -1,5 +1,6 @@
 """The fields of a job: which columns correspond across the sources, and which are left out."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ import pyarrow as pa
 
 from linkage.job.schema import MAX_FIELDS
 from linkage.prepare.glimpse import Glimpse
-from linkage.prepare.guess import Guess, guess_column
+from linkage.prepare.guess import PERSONAL_NUMBER, Guess, guess_column, name_words
 from linkage.read.columns import loose
 from udfs.clean import Cleaning, clean
 
@@ -27,6 +28,8 @@ SPLITS = {
     },
 }
 VAGUE_TYPES = ("text", "category", "number", "identifier")
+# Meanings that correspond when no column has the same one.
+AKIN = ({"birth", "birth year"}, {"phone", "mobile"})
 SAME_VALUES = 0.3  # the overlap at which columns correspond with no help from their names
 
 
@@ -41,7 +44,8 @@ class Column:
     @cached_property
     def counts(self) -> Counter[str]:
         kind = self.guess.type if self.guess.type not in VAGUE_TYPES else "category"
-        return Counter(clean(self.values, Cleaning(kind, part=self.part)).drop_null().to_pylist())
+        cleaning = Cleaning(kind, self.guess.format, missing=self.guess.missing, part=self.part)
+        return Counter(clean(self.values, cleaning).drop_null().to_pylist())
 
 
 @dataclass(frozen=True)
@@ -86,7 +90,7 @@ def _columns(source: str, glimpse: Glimpse) -> Iterator[Column]:
     for name, values in glimpse.columns.items():
         guess = guess_column(name, values)
         # An id is a file's own, unless its name or shape says that it belongs to the person.
-        if name != glimpse.id or guess.meaning:
+        if name != glimpse.id or guess.meaning or re.search(PERSONAL_NUMBER, name_words(name)):
             yield Column(source, name, guess, values)
 
 
@@ -97,7 +101,7 @@ def _with_parts(sources: list[list[Column]]) -> list[list[Column]]:
     for columns in sources:
         lacking = wanted - {column.guess.meaning for column in columns}
         parts = (
-            replace(column, guess=guess, part=part)
+            replace(column, guess=guess._replace(missing=column.guess.missing), part=part)
             for column in columns
             for part, guess in SPLITS.get(column.guess.type, {}).items()
             if guess.meaning in lacking
@@ -126,6 +130,8 @@ def _likeness(a: Column, b: Column) -> float:
     same_meaning = a.guess.meaning == b.guess.meaning != ""
     if same_name or same_meaning:
         return 2 * same_name + same_meaning + overlap(a.counts, b.counts)
+    if {a.guess.meaning, b.guess.meaning} in AKIN:
+        return SAME_VALUES
     if (a.guess.meaning and b.guess.meaning) or a.guess.doubt or b.guess.doubt:
         return 0
     # Any two columns of flags or small counts look alike.
@@ -138,10 +144,13 @@ def _likeness(a: Column, b: Column) -> float:
 def _propose(group: list[Column], sources: int) -> Proposal:
     plain = [column for column in group if not column.part]
     kinds = [column.guess.type for column in plain]
-    kind = "initial" if "initial" in kinds else min(kinds, key=lambda k: k in VAGUE_TYPES)
+    # A name can be read as an initial, and a date as a year, but not the other way round.
+    kind = min(kinds, key=lambda k: (k not in ("initial", "year"), k in VAGUE_TYPES))
     doubt = next((column.guess.doubt for column in group if column.guess.doubt), "")
     if len(group) < sources:
         doubt = doubt or "not every source has a column like it"
+    elif kind != "date" and any(column.guess.format for column in group):
+        doubt = doubt or "a spreadsheet's day numbers can be compared only with dates"
     elif kind == "category" and not all(overlap(group[0].counts, c.counts) for c in group):
         initials = [Counter(value[0] for value in c.counts.elements()) for c in group]
         if group[0].guess.meaning == "sex" and all(overlap(initials[0], i) > 0.5 for i in initials):

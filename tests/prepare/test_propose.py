@@ -42,6 +42,9 @@ def joined(*columns, by=" "):
         ("email_consent", ["yes", "no"] * 3, "category"),
         ("address", ["Mill Lane", "High St"], "street"),
         ("NHS number", ["943 476 5919"], "identifier"),
+        ("house_no", ["1.2E+01", "7E+00"], "house_number"),
+        ("birth_weight", ["3400", "2950"], "number"),
+        ("x", ["1.2345E+03", "20,25"], "number"),
         ("x", ["31/01/1980", "02/03/1975"], "date"),
         ("x", ["48213377", "90417755"], "identifier"),
         ("x", ["W1T 7AQ", "m9 7jz"], "postcode"),
@@ -77,6 +80,29 @@ def test_free_text_is_split_to_meet_separate_columns(order):
         "street": ("Address", "address.street"),
     }
     assert [field.type for field in fields.values() if not field.part] == ["initial"]
+
+
+def test_day_numbers_meet_dates_and_stock_blanks_are_declared():
+    days = pc.add(
+        pc.strptime(B["birth_date"], "%Y-%m-%d", "s", True).cast("date32").cast("int32"), 25569
+    )
+    surnames = pa.array(["NULL"] * 30 + ["Na"] + B["surname"].to_pylist()[31:])
+    fields, _ = proposed(a=A, b={"DOB": days.cast("string"), "surname": surnames})
+    assert (fields["birth_date"].type, fields["birth_date"].format) == (
+        "date",
+        {"b": "spreadsheet"},
+    )
+    assert fields["surname"].missing == ("Null",)
+
+
+def test_a_year_of_birth_meets_a_date():
+    fields, _ = proposed(a=A, b={"yob": pc.utf8_slice_codeunits(B["birth_date"], 0, 4)})
+    assert (fields["birth_date"].type, fields["birth_date"].columns) == ("year", {"b": "yob"})
+
+
+def test_a_personal_number_that_serves_as_the_id_is_also_a_field():
+    glimpse = Glimpse("passport", {"passport": pa.array(["X4821337", "K9041775"])})
+    assert [p.type for p in propose_fields({"a": glimpse, "b": glimpse})] == ["identifier"]
 
 
 def test_misleading_columns_are_left_out_with_a_reason_and_no_value_is_written():

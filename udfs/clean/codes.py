@@ -1,9 +1,11 @@
 """Identifiers, postcodes, phone numbers, emails and categories, from folded text."""
 
+from decimal import Decimal
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from udfs.clean.text import space_punctuation, squeeze, substitute, without
+from udfs.clean.text import space_punctuation, squeeze, substitute, where, without
 from udfs.clean.words import Words
 
 # Calling codes form a prefix code: these have one or two digits, and all others three.
@@ -13,8 +15,22 @@ ALL_SIGNS = "".join(map(chr, range(33, 127)))
 
 def _undo_spreadsheet(values: pa.Array) -> pa.Array:
     """A code that was taken for a number: 1234.0 is 1234, and 1.23E+11 has lost its digits."""
-    rounded = pc.match_substring_regex(values, r"^\d[.,]\d+E\+\d+$")
-    return substitute(without(values, rounded), r"^(\d+)\.00?$", r"\1")
+    scientific = pc.match_substring_regex(values, r"^\d(?:[.,]\d+E\+?|E\+)\d{1,3}$")
+    values = where(
+        values, scientific, lambda few: pa.array(map(_in_full, few.to_pylist()), pa.string())
+    )
+    return substitute(values, r"^(\d+)\.00?$", r"\1")
+
+
+def _in_full(scientific: str) -> str | None:
+    """A last zero, or two in a small number, may go unwritten. More are taken for rounding.
+
+    >>> [_in_full(text) for text in ("1.2E+01", "1E+02", "9.411E+04", "1.2345678E7", "1.23E+11")]
+    ['12', '100', '94110', '12345678', None]
+    """
+    number = Decimal(scientific.replace(",", "."))
+    unwritten = number.adjusted() + 1 - len(number.as_tuple().digits)
+    return str(int(number)) if number == int(number) and (unwritten < 2 or number < 1000) else None
 
 
 def identifier(values: pa.Array) -> pa.Array:
@@ -45,6 +61,7 @@ def email(values: pa.Array) -> pa.Array:
 
 def house_number(values: pa.Array) -> pa.Array:
     """12 a, 012A and No. 12-A agree; 12-14 stays apart from 1214."""
+    values = substitute(values, r"^([1-9]\d?)[,. ](\d{3})$", r"\1\2")  # a thousands separator
     numbers = Words.split(_undo_spreadsheet(values)).join()
     numbers = substitute(numbers, r"^(?:NO ?|NR ?|0+)(\d)", r"\1")
     return substitute(numbers, r"(\d) ([A-Z])$", r"\1\2")

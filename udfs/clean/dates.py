@@ -8,9 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from udfs.clean.text import fold, from_bytes, without
+from udfs.clean.text import fold, from_bytes, where, without
 
 LATEST_YEAR = 2029  # of the century that two-digit years fall in
+SPREADSHEET = "spreadsheet"  # the format of day numbers, such as 29251 for 31 January 1980
+DAY_NUMBER = r"^(-?[1-9]\d{0,4})(?:[.,]\d+)?$"
 MONTHS = "JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC".split()
 
 GAP = r"[-/.,_ ]+"
@@ -52,6 +54,8 @@ FORMAT_PARTS = {
 @cache
 def format_pattern(date_format: str) -> str:
     """The regular expression for a format such as DD/MM/YYYY or %d.%m.%y."""
+    if date_format == SPREADSHEET:
+        return ISO
     date_part = FORMAT_TIME.sub("", date_format).replace("%y", "YY").replace("%F", "%Y-%m-%d")
     tokens = FORMAT_TOKEN.findall(date_part.upper())
     pattern = "".join(
@@ -114,10 +118,19 @@ class _Parts:
         return self.unordered & (self.month > 12) & (self.month <= 31) & (self.day <= 12)
 
 
+def _from_day_numbers(values: pa.Array) -> pa.Array:
+    days = _integers(pc.replace_substring_regex(values, DAY_NUMBER, r"\1"))
+    # Excel counts a 29 February 1900, so its first days are one later than the rest imply.
+    dates = np.datetime64("1899-12-30") + days + ((days > 0) & (days < 60))
+    return pa.array(dates).cast(pa.string())
+
+
 def date(
     values: pa.Array, date_format: str | None, day_first: bool | None, latest_year: int
 ) -> pa.Array:
     """An impossible month or day keeps its digits: it is usually a slip in a single part."""
+    if date_format == SPREADSHEET:
+        values = where(values, pc.match_substring_regex(values, DAY_NUMBER), _from_day_numbers)
     # Typed dates arrive in ISO form, whatever format the text of another source has.
     patterns = (format_pattern(date_format), ISO) if date_format else SPELLINGS
     parts = _Parts.read(values, patterns, latest_year)

@@ -16,7 +16,7 @@ from udfs.clean.words import Words
 # What programs write for a missing value. The bare words are also names and categories.
 NO_VALUE = ("N/A", "#N/A", "<NA>", "\\N", "(NULL)", "<NULL>", "#VALUE!", "#REF!", "#NAME?")
 NO_VALUE_WORDS = ("NA", "NAN", "NONE", "NULL", "UNKNOWN")
-NEVER_A_WORD = {"identifier", "house_number", "street", "address", "postcode", "email"}
+NEVER_A_WORD = {"identifier", "house_number", "street", "address", "postcode", "email", "initial"}
 
 
 @dataclass(frozen=True)

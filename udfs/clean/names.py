@@ -67,6 +67,8 @@ def label_name(shape: str) -> str:
         while len(forenames) > 1 and shape[forenames[0]] in "tj":
             place = forenames.pop(0)
             labels[place] = shape[place].upper()
+    elif shape.startswith(","):  # the surname was left blank
+        forenames, surname = places, []
     else:
         forenames, surname = _divide(places, "".join(shape[place] for place in places), titled)
     for place in surname:

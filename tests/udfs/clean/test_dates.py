@@ -24,6 +24,13 @@ def test_dates_written_by_strftime_are_read_back(spelling):
     assert cleaned(texts, date_format=spelling) == expected
 
 
+def test_a_spreadsheets_day_numbers():
+    numbers = [str((day - date(1899, 12, 30)).days) for day in DAYS]
+    assert cleaned(numbers, date_format="spreadsheet") == [day.isoformat() for day in DAYS]
+    odd = {"1": "1900-01-01", "29251.75": "1980-01-31", "1850-02-03": "1850-02-03", "0": None}
+    assert cleaned(list(odd), date_format="spreadsheet") == list(odd.values())
+
+
 def test_impossible_dates_keep_their_digits_and_zeros_are_missing():
     values = ["19800131", "19800230", "18522101", "00000000", "soon"]
     expected = ["1980-01-31", "1980-02-30", "1852-21-01", None, None]

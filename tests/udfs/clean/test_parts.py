@@ -83,6 +83,7 @@ def test_winklers_addresses(text, whole, parts):
         ("Maria de la Cruz", "MARIA", "DE LA CRUZ"),
         ("Van Nguyen", "VAN", "NGUYEN"),
         ("Mrs Van Dyke", None, "VAN DYKE"),
+        (", Ann", "ANN", None),
         ("Lord, Ann", "ANN", "LORD"),
     ],
 )
