@@ -27,6 +27,7 @@ def submit(stage: str) -> SparkSubmitOperator:
         application=str(Path(__file__).with_name("link.py")),
         application_args=[JOB, "--output", OUTPUT, "--stage", stage, *OPTIONS],
         properties_file="{{ var.value.get('linkage_properties', '') }}",
+        durable=False,  # a retry resumes from checkpoints, and YARN's cluster mode refuses True
         # The gate would give the same verdict again. Airflow's usual five minutes between tries
         # outlast a killed run's hold on the output.
         retries=0 if stage == "gate" else 2,

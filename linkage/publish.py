@@ -48,6 +48,9 @@ class Output:
 
     def commit(self, **notes: str) -> None:
         """The notes go in the manifest."""
+        if not self.storage.exists(f"{self.work}/claimed"):
+            # A lease lapses while its holder is stalled, and the next run clears away its work.
+            raise InputError(f"Another run has taken over {self.folder}. Nothing was published.")
         _commit(self.storage, self.folder, self.work, self.entries, notes)
 
 
@@ -86,6 +89,7 @@ def claim(
             work = f"{folder}/{WORK}{uuid.uuid4().hex}"
             stack.callback(_abandon, storage, folder, work)
             storage.make_folder(f"{work}/new")
+            storage.write(f"{work}/claimed", b"")
         yield Output(storage, folder, work, replaced)
 
 

@@ -2,7 +2,8 @@
 """Time an increment against a full run, and check that they agree and that the ids last.
 
 The job's sources must be Parquet, under relative paths. A share of their records is held back and
-then added: first as new files, and then with every file replaced, as by a fresh export.
+then added: first as new files, and then with every file replaced, as by a fresh export. There are
+two full runs: "first" trains and keeps the state, and "full" scores all the records with its model.
 """
 
 import argparse
@@ -17,6 +18,8 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 from benchmark_linkage import KEY, measure, report
+
+from udfs.hashing import hash_strings, mix
 
 PAIR = [f"{name}_{side}" for side in "lr" for name in KEY]
 
@@ -80,7 +83,7 @@ def compare(first: Path, increment: Path, full: Path) -> dict[str, float]:
         for folder in (increment, full)
     )
     same_pairs = next(pairs).equals(next(pairs))
-    before, after, wanted = (pq.read_table(run / "clusters") for run in (first, increment, full))
+    before, after, wanted = map(read_clusters, (first, increment, full))
     agreed, sizes = (
         same_clusters(after, wanted),
         {len(t["cluster_id"].unique()) for t in (after, wanted)},
@@ -94,9 +97,16 @@ def compare(first: Path, increment: Path, full: Path) -> dict[str, float]:
     }
 
 
+def read_clusters(run: Path) -> pa.Table:
+    """Records are known by a hash, which joins far faster than text."""
+    table = pq.read_table(run / "clusters")
+    sources, ids = (hash_strings(table[name].combine_chunks()) for name in KEY)
+    return pa.table({"key": mix(sources) ^ ids, "cluster_id": table["cluster_id"]})
+
+
 def same_clusters(one: pa.Table, other: pa.Table) -> np.ndarray:
     """Both ids of each cluster that has exactly the same records in the two tables."""
-    both = one.join(other.rename_columns({"cluster_id": "other_id"}), KEY, join_type="full outer")
+    both = one.join(other.rename_columns({"cluster_id": "other_id"}), "key", join_type="full outer")
     ids = ["cluster_id", "other_id"]
     overlaps = both.group_by(ids).aggregate([])
     found = np.column_stack([overlaps[name].fill_null(-1).to_numpy() for name in ids])

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from linkage.errors import InputError
-from linkage.publish import MANIFEST, publish, read_text, write_text
+from linkage.publish import LOCK, MANIFEST, publish, read_text, write_text
 from linkage.storage.local import LocalStorage
 
 ENTRIES = ["pairs", "summary.json", "extra.txt"]
@@ -104,6 +104,14 @@ def test_spark_writes_to_staging_and_a_second_run_is_refused(spark, tmp_path, sc
     assert sorted(os.listdir(folder)) == [MANIFEST, "pairs", "summary.json"]
     with pytest.raises(InputError, match="cannot be read"):
         read_text(spark, f"{path}/absent")
+
+
+def test_a_stalled_run_that_lost_its_lease_publishes_nothing(tmp_path):
+    with pytest.raises(InputError, match="taken over"), publish(None, tmp_path) as staging:
+        (tmp_path / LOCK).unlink()
+        write(tmp_path, "rival")
+        write_text(None, f"{staging}/summary.json", "stalled")
+    assert content(tmp_path) == result("rival")
 
 
 def test_the_lease_of_a_killed_run_lapses(spark, tmp_path):

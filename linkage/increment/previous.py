@@ -1,6 +1,7 @@
 """An earlier run's folder, and the state that it kept for the next."""
 
 import json
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -9,6 +10,7 @@ import pydantic
 from pyspark.sql import DataFrame
 
 from linkage.cluster.resolution import CLUSTER_COLUMNS
+from linkage.errors import InputError
 from linkage.estimate.stored import Trained
 from linkage.publish import MANIFEST, read_text
 from linkage.read.files import escape
@@ -32,6 +34,7 @@ class State(pydantic.BaseModel):
     marks: list[Marks]
     records: list[int]
     edges: int
+    crowding: float = math.inf  # of the blocks, at most
     input: dict[str, Any]
     tally: dict[str, Any]
 
@@ -55,6 +58,23 @@ class Previous:
             return None
         return cls(shelf, folder, manifest) if linked else None
 
+    @property
+    def has_lasting_ids(self) -> bool:
+        entries = {file.split("/")[0] for file in self.manifest["files"]}
+        return bool(entries & {STATE, "cluster_changes"})
+
+    def is_result_of(self, run: str) -> bool:
+        """Whether the run with this fingerprint wrote it, and nothing has been removed since."""
+        return self.manifest.get("run") == run and all(map(self._has, self.manifest["files"]))
+
+    def check_ids(self) -> None:
+        for file in self.manifest["files"]:
+            if file.startswith("clusters/") and file.endswith(".parquet") and not self._has(file):
+                raise InputError(
+                    f"{self.folder}/{file} is missing, so the cluster ids cannot be carried over. "
+                    "Restore it, or start afresh in an empty output."
+                )
+
     @cached_property
     def summary(self) -> dict[str, Any]:
         return dict(json.loads(self._text("summary.json")))
@@ -66,7 +86,7 @@ class Previous:
     @cached_property
     def state(self) -> State | None:
         """None if there is none that this version can read."""
-        if not self.shelf.storage.exists(f"{self.folder}/{STATE}/state.json"):
+        if not self._has(f"{STATE}/state.json"):
             return None
         try:
             return State.model_validate_json(self._text(f"{STATE}/state.json"))
@@ -80,12 +100,16 @@ class Previous:
         whole = {name: post for name, post in found.items() if post is not None}
         return whole if len(whole) == len(POSTS) else {}
 
+    @cached_property
     def model(self) -> Trained:
         return Trained.from_json(self._text("model.json"), f"{self.folder}/model.json")
 
     def clusters(self) -> DataFrame:
         schema = ", ".join(f"{name} {kind}" for name, kind in CLUSTER_COLUMNS.items())
         return self.shelf.spark.read.schema(schema).parquet(escape(f"{self.folder}/clusters"))
+
+    def _has(self, name: str) -> bool:
+        return self.shelf.storage.exists(f"{self.folder}/{name}")
 
     def _text(self, name: str) -> str:
         return read_text(self.shelf.spark, f"{self.folder}/{name}")

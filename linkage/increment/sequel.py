@@ -8,6 +8,7 @@ import numpy as np
 
 from linkage.cluster.resolution import Resolution, name_clusters, result_tables
 from linkage.compare.scores import Scores
+from linkage.increment.budget import added_crowding, counted_crowding, surely_affordable
 from linkage.increment.changes import Changes, NoIncrement, keys_in
 from linkage.increment.patch import Patch, add_tallies
 from linkage.increment.previous import Previous, State
@@ -50,12 +51,17 @@ class Sequel(Run):
 
     def score(self) -> Checkpoint:
         if not self.increment:
-            return super().score()
+            notes, posts = super().score()
+            return Checkpoint(notes | {"crowding": counted_crowding(self.counts)}, posts)
+        fresh = self.stage("prepare").posts["fresh"].only("shard")
+        crowding = self.earlier.crowding + added_crowding(self.layout, fresh)
+        if not surely_affordable(self.layout, crowding, int(self.shards.records.sum())):
+            crowding = counted_crowding(self.counts)  # the census refuses a runaway
         with self.progress.stage("score"):
-            others = replace(self.shards, stored=self._others("shards"))
-            scores = self.weigh(others, None, self.stage("prepare").posts["fresh"].only("shard"))
+            scores = self.weigh(replace(self.shards, stored=self._others("shards")), None, fresh)
         notes = {"tasks": scores.tasks, "salt": 0, "input": self.earlier.input}
-        return Checkpoint(notes | {"residual_matches": 0}, {"scores": scores.stored})
+        notes |= {"residual_matches": 0, "crowding": crowding}
+        return Checkpoint(notes, {"scores": scores.stored})
 
     def cluster(self) -> Checkpoint:
         with self.progress.stage("cluster"):
@@ -81,6 +87,7 @@ class Sequel(Run):
             marks=self.marks,
             records=self.shards.records.tolist(),
             input=scored["input"],
+            crowding=scored["crowding"],
             **notes["state"],
         )
         if obstacle:
@@ -134,9 +141,8 @@ class Sequel(Run):
         if state.obstacle or not previous.posts:
             raise NoIncrement(state.obstacle or "the previous run's state is incomplete")
         changes = Changes(Layout.of(self.job), state, previous.posts, self.store.keep, self.slots)
-        day_first = previous.model().day_first
         with self.progress.stage("changes"):
-            found = changes.find(self.sources, self.marks, day_first)
+            found = changes.find(self.sources, self.marks, previous.model.day_first)
         self.progress.note(
             "{arrived:,} records arrived, {left:,} left".format(**found.notes["increment"])
         )

@@ -48,6 +48,7 @@ def linking_settings(job: Job) -> str:
     given = settings(job, "gate", "checks", "review", "report")
     for source in given["sources"]:
         source.pop("path", None)
+    given.setdefault("blocking", {}).pop("max_pairs", None)
     return fingerprint(given, job.report.subgroups)
 
 

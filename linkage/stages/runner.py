@@ -67,7 +67,7 @@ def run_job(
         if sources is None and (incremental or stage != "report"):
             # A file that arrived after Spark listed them would be marked, but never read.
             frames = open_sources(spark, read_as)
-    saved = model and [model.digest(), model.day_first]
+    saved = model and [model.digest(), model.day_first, linking_settings(read_as)]
     inputs: list[Any] = [version(), marks, saved, incremental, retrain]
     whole = fingerprint(inputs, settings(job), answers.digest)
 
@@ -76,14 +76,14 @@ def run_job(
     with claim(spark, output, entries, OCCASIONAL) as claimed:
         shelf = shelf_for(spark, claimed.folder, scratch=f"{claimed.folder}/{FOLDER}/sorting")
         earlier = _earlier_run(spark, claimed, previous, incremental)
-        if earlier and earlier.folder == claimed.folder and earlier.manifest.get("run") == whole:
+        if earlier and earlier.folder == claimed.folder and earlier.is_result_of(whole):
             # So that a retry after a late failure does not replace the changes with none.
             progress.note("nothing has changed since the result in the output")
             if not keep_checkpoints:
                 shelf.storage.remove(f"{claimed.folder}/{FOLDER}")
             return earlier.summary if stage == "report" else None
         if earlier and earlier.state and incremental and not (model or retrain):
-            model = earlier.model() if earlier.state.settings == linking_settings(job) else None
+            model = earlier.model if earlier.state.settings == linking_settings(job) else None
 
         inputs.append(earlier and earlier.manifest)
         prints = dict.fromkeys(STAGES, fingerprint(inputs, settings(job, "gate"), answers.digest))
@@ -123,13 +123,15 @@ def _after_failure(store: Checkpoints, keep_checkpoints: bool) -> Iterator[None]
 def _earlier_run(
     spark: SparkSession, claimed: Output, previous: StrPath | None, incremental: bool
 ) -> Previous | None:
-    if previous is None and not incremental:
-        return None
+    """An output that has lasting ids is always followed, or a forgotten option would lose them."""
     path = claimed.folder if previous is None else os.fspath(previous)
     shelf = shelf_for(spark, path)
     found = Previous.find(shelf, path)
     if found is None and shelf.storage.absolute(path) != claimed.folder:
         raise InputError(f"{path} does not hold the whole result of a run to follow.")
+    if found is None or not (previous or incremental or found.has_lasting_ids):
+        return None
+    found.check_ids()
     return found
 
 

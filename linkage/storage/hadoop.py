@@ -60,6 +60,7 @@ def _as_os_error(path: str) -> Iterator[None]:
 class HadoopStorage:
     def __init__(self, spark: Any, path: str) -> None:
         self._path = spark._jvm.org.apache.hadoop.fs.Path
+        self._streams = spark._jvm.org.apache.commons.io.IOUtils  # Java 8 has no readAllBytes
         with _as_os_error(path):
             self._files = self._path(path).getFileSystem(_settings(spark))
         if self._files.getUri().getScheme() == "file":
@@ -106,7 +107,7 @@ class HadoopStorage:
     def read(self, path: str, start: int = 0) -> bytes:
         with self._stream("open", path) as stream:
             stream.seek(start)
-            return bytes(stream.readAllBytes())
+            return bytes(self._streams.toByteArray(stream))
 
     def write(self, path: str, content: bytes) -> None:
         with self._stream("create", path) as stream:

@@ -13,8 +13,10 @@ from people import clusters, links, ordered, sample, with_column
 
 from linkage import InputError, Label, Trained
 from linkage.progress import Progress
+from linkage.stages.checkpoints import FOLDER
 
-EXACT = "records sources links possible_links clusters largest_cluster linked_pairs cluster_sizes"
+EXACT = """records sources links possible_links clusters largest_cluster linked_pairs linked_records
+cluster_sizes"""
 
 
 class Notes(Progress):
@@ -156,18 +158,45 @@ def test_a_deleted_record_leaves_no_trace(begin, tmp_path):
     assert traces() == set()
 
 
-def test_a_retry_keeps_the_changes_and_a_plain_run_drops_the_state(begin, tmp_path):
+def test_a_retry_keeps_the_changes_and_a_plain_run_keeps_the_ids(begin, tmp_path):
     job, (_, second, _), first = begin("groups", tmp_path)
     once, again = (memory.run_into(tmp_path, job, second, incremental=True) for _ in range(2))
     assert again.summary == once.summary
     assert len(again.cluster_changes) > 0
 
-    gated = job | {"gate": {"max_cluster_size": 500}}
-    same = memory.run_into(tmp_path, gated, second, incremental=True)
+    shutil.rmtree(tmp_path / "pairs")
+    same = memory.run_into(tmp_path, job, second, incremental=True)
+    assert ordered(same.pairs) == ordered(once.pairs)
     assert same.summary["increment"] == {"arrived": 0, "left": 0, "records_resolved_again": 0}
     assert ordered(same.clusters) == ordered(once.clusters)
-    memory.run_into(tmp_path, job, second, model=Trained.from_json(first.model))
-    assert not {"state", "cluster_changes"} & {entry.name for entry in tmp_path.iterdir()}
+    plain = memory.run_into(tmp_path, job, second, model=Trained.from_json(first.model))
+    assert ordered(plain.clusters) == ordered(once.clusters)
+    assert not (tmp_path / "state").exists()
+
+    next((tmp_path / "clusters").glob("*.parquet")).unlink()
+    with pytest.raises(InputError, match="is missing, so the cluster ids cannot be carried over"):
+        memory.run_into(tmp_path, job, second)
+
+
+def test_an_increment_has_the_budget_of_a_full_run(begin, tmp_path):
+    job, (tables, *_), before = begin("groups", tmp_path)
+    copies = tables["a"].take(np.zeros(100, np.int64))
+    copies = with_column(copies, "record_id", [f"copy {n}" for n in range(100)])
+    tables = {"a": pa.concat_tables([tables["a"], copies.select(tables["a"].column_names)])}
+
+    def within(budget, **options):
+        limited = job | {"blocking": job["blocking"] | {"max_pairs": budget}}
+        return memory.run_into(tmp_path, limited, tables, incremental=True, **options)
+
+    with pytest.raises(InputError, match="The passes would make") as refusal:
+        within(4000)
+    assert memory.published(tmp_path) == before
+    pairs = int(str(refusal.value).split()[4].replace(",", ""))
+    with pytest.raises(InputError, match=f"would make {pairs:,} pairs"):
+        within(pairs - 1)
+    notes = Notes()
+    within(pairs, stage="score", progress=notes)
+    assert "100 records arrived" in notes.said
 
 
 @pytest.mark.parametrize("exact_copy", [True, False])
@@ -184,34 +213,41 @@ def test_a_repeated_id_is_refused_and_the_result_stands(begin, tmp_path, exact_c
 
 
 @pytest.mark.parametrize(
-    ("cause", "both", "second", "options", "same_model"),
+    ("cause", "settings", "same_model"),
     [
-        ("the job has changed", {}, {"decision": {"link_probability": 0.6}}, {}, False),
-        ("the model is new", {}, {}, {"retrain": True}, False),
-        ("non-links are written", {"output": {"non_links": True}}, {}, {}, True),
-        ("too many have changed", {}, {}, {}, True),
-        ("linkage has been upgraded", {}, {}, {}, True),
-        ("state is incomplete", {}, {}, {}, True),
+        ("the job has changed", {"decision": {"link_probability": 0.6}}, False),
+        ("too many have changed", {}, True),
     ],
 )
-def test_when_an_increment_will_not_do(
-    begin, tmp_path, monkeypatch, cause, both, second, options, same_model
+def test_the_ids_last_when_all_is_linked_again(
+    begin, tmp_path, monkeypatch, cause, settings, same_model
 ):
-    (job, (first, tables, _), before), notes = begin("groups", tmp_path / "0"), Notes()
-    if both:
-        before = memory.run_into(tmp_path / "0", job | both, first, incremental=True)
-    if "many" in cause:
-        monkeypatch.setattr("linkage.increment.changes.MOST_CHANGED_SHARE", 0.01)
-    elif "upgraded" in cause:
-        monkeypatch.setattr("linkage.increment.sequel.version", lambda: "later")
-    elif "incomplete" in cause:
-        next((tmp_path / "0/state/edges").glob("*.parquet")).unlink()
-    options = options | {"previous": tmp_path / "0", "incremental": True, "progress": notes}
-    after = memory.run_into(tmp_path / "1", job | both | second, tables, **options)
+    (job, (_, tables, _), before), notes = begin("groups", tmp_path), Notes()
+    monkeypatch.setattr("linkage.increment.changes.MOST_CHANGED_SHARE", 0.01)
+    after = memory.run_into(tmp_path, job | settings, tables, incremental=True, progress=notes)
     assert cause in notes.said
     assert "increment" not in after.summary
     assert len({Trained.from_json(r.model).digest() for r in (before, after)}) == 2 - same_model
     assert len(ids(before).items() & ids(after).items()) > len(clusters(after.clusters)) / 5
+
+
+def test_other_causes_for_linking_all_again(begin, tmp_path, monkeypatch):
+    job, (first, tables, _), before = begin("groups", tmp_path)
+
+    def cause(job, **options):
+        options |= {"stage": "prepare", "incremental": True, "progress": Notes()}
+        memory.run_into(tmp_path, job, tables, **options)
+        return options["progress"].said
+
+    assert "the model is new" in cause(job, retrain=True)
+    next((tmp_path / "state/edges").glob("*.parquet")).unlink()
+    assert "state is incomplete" in cause(job)
+    shown = job | {"output": {"non_links": True}}
+    memory.run_into(tmp_path, shown, first, incremental=True, model=Trained.from_json(before.model))
+    assert "non-links are written" in cause(shown)
+    monkeypatch.setattr("linkage.increment.sequel.version", lambda: "later")
+    shutil.rmtree(tmp_path / FOLDER)
+    assert "linkage has been upgraded" in cause(shown)
 
 
 def test_the_previous_run_must_be_one(tmp_path):

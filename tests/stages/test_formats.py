@@ -49,7 +49,7 @@ def test_old_state_opens():
         previous = Previous.find(shelf_for(None, folder), folder)
         kept = {name: post.collect() for name, post in previous.posts.items()}
     assert previous.state.settings == linking_settings(JOB)
-    assert previous.state.model == previous.model().digest()
+    assert previous.state.model == previous.model.digest()
     assert len(kept["shards"]["shard"]) == len(kept["digests"]["digests"]) == 160
     listed = kept["clusters"]["clusters"].rename_columns({"id": "record_id"})
     assert clusters(listed, "cluster") == clusters(memory.published(Path(folder)).clusters)

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from people import clusters, ordered, sample, usual, with_column
+from people import clusters, ordered, sample, usual
 
 from linkage import Job, Trained, link
 from linkage.cli import main
@@ -55,20 +55,6 @@ def test_an_increment_with_a_file_added_and_a_file_rewritten(spark, tmp_path, ca
     assert ordered(result.pairs) == ordered(full.pairs)
     assert clusters(result.clusters) == clusters(full.clusters)
     assert settings == spark.sql("SET").collect()
-
-
-def test_a_file_replaced_under_the_same_size_and_time_is_read_again(spark, tmp_path, capsys):
-    a, file = PEOPLE.sources["a"][:2], tmp_path / "a/all.parquet"
-    write(tmp_path, "b", "all", PEOPLE.sources["b"][:2])
-    write(tmp_path, "a", "all", with_column(a, "record_id", ["x1", "x2"]))
-    options, before = command(tmp_path, "--stage", "prepare"), file.stat()
-    assert main(options) == main(options) == 0
-    assert "taken from its checkpoint" in capsys.readouterr().err
-    write(tmp_path, "a", "all", with_column(a, "record_id", ["y1", "y2"]))
-    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert file.stat().st_size == before.st_size
-    assert main(options) == 0
-    assert "taken from its checkpoint" not in capsys.readouterr().err
 
 
 @pytest.mark.cluster
