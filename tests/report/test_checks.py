@@ -1,6 +1,9 @@
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from linkage import InputError, Job
+from linkage.read import read_table
 from linkage.report.checks import run_checks, verify_columns
 
 DEATH = {"name": "alive", "require": "stays.`left on` <= deaths.died + 1", "type": "date"}
@@ -13,7 +16,7 @@ def job_with(*checks):
 
 
 @pytest.fixture(scope="module")
-def sources(spark):
+def sources(spark, tmp_path_factory):
     stays = [
         ("1", "F", "1950", "2020-03-02"),
         ("2", "f", "1953", "2020-03-03"),
@@ -21,10 +24,12 @@ def sources(spark):
         ("4", "M", "1970", "2030-01-01"),
     ]
     deaths = [("1", "F", "1951", "01.03.2020"), ("3", "F", None, "01.03.2020")]
-    columns = "id string, sex string, born string, {} string"
+    folder = tmp_path_factory.mktemp("checks")
+    for name, rows, dated in (("stays", stays, "left on"), ("deaths", deaths, "died")):
+        columns = [pa.array(column, pa.string()) for column in zip(*rows, strict=True)]
+        pq.write_table(pa.table(columns, ["id", "sex", "born", dated]), folder / f"{name}.parquet")
     return {
-        "stays": spark.createDataFrame(stays, columns.format("`left on`")),
-        "deaths": spark.createDataFrame(deaths, columns.format("died")),
+        name: read_table(spark, str(folder / f"{name}.parquet")) for name in ("stays", "deaths")
     }
 
 

@@ -12,12 +12,11 @@ from people import sample
 from linkage import InputError, Job
 from linkage.accuracy.belin_rubin import SURE, train
 from linkage.cli import main
-from linkage.evaluate import Confusion
-from linkage.evaluate.curves import against_truth
 from linkage.read import read_table
 from linkage.report.requested import on_request, verify_inputs
 
 WHOLE = {"output": {"non_links": True}}
+FLOOR = -5.0  # low enough for the non-matches to train a calibration
 ENDS = [("source_l", "record_id_l"), ("source_r", "record_id_r")]
 
 
@@ -30,8 +29,8 @@ def made(spark, tmp_path_factory):
     for name, table in tables.items():
         (folder / name).mkdir()
         pq.write_table(table, folder / name / "part.parquet")
-    asking = replace(run.trained, job=Job.parse(job))
-    (folder / "model.json").write_text(asking.to_json())
+    asking = replace(run.trained, job=Job.parse(job | WHOLE), floors=np.array([FLOOR]))
+    (folder / "model.json").write_text(replace(run.trained, job=Job.parse(job)).to_json())
     (folder / "summary.json").write_text(json.dumps(run.summary))
     frames = {name: read_table(spark, str(folder / name)) for name in tables}
     requested = on_request(asking, frames, frames["pairs"], frames["clusters"])
@@ -56,18 +55,16 @@ def test_the_curves_are_those_of_the_pairs_one_by_one(made):
 
 
 def test_the_truth_trains_a_calibration_that_a_job_can_be_given(made):
-    trained, floor = replace(made.run.trained, floors=np.array([-5.0])), -5.0
     best = defaultdict(lambda: -np.inf)
     for pair in made.pairs:
         for end in pair["ends"]:
-            best[end] = max(best[end], pair["match_weight"] - floor)
-    chosen = [p for p in made.pairs if all(best[e] == p["match_weight"] - floor for e in p["ends"])]
+            best[end] = max(best[end], pair["match_weight"] - FLOOR)
+    chosen = [p for p in made.pairs if all(best[e] == p["match_weight"] - FLOOR for e in p["ends"])]
     sure = round(made.run.summary["weights"]["thresholds"]["link"] + SURE)
-    chosen = [pair for pair in chosen if floor <= pair["match_weight"] < sure]
-    weights = np.floor([pair["match_weight"] - floor for pair in chosen]) + 0.5
+    chosen = [pair for pair in chosen if FLOOR <= pair["match_weight"] < sure]
+    weights = np.floor([pair["match_weight"] - FLOOR for pair in chosen]) + 0.5
     true = np.array([pair["true"] for pair in chosen], float)
-    pairs, truth = made.frames["pairs"], made.frames["truth"]
-    found = against_truth(trained, pairs, truth, Confusion(1, 0, 0, 0))["calibration"]
+    found = made.requested.summary["truth"]["calibration"]
     expected = train(weights, true, 1 - true)
     assert found["powers"] == list(expected.powers)
     assert found["variance_ratio"] == pytest.approx(expected.variance_ratio, abs=1e-3)

@@ -9,8 +9,9 @@ import pytest
 from openpyxl import load_workbook
 from people import sample, settings_for
 
-from linkage import Job
+from linkage import Job, run_job
 from linkage.cli import main
+from linkage.job.files import load_job
 from linkage.review import Label, read_labels
 from linkage.review.audit import draw_audit
 from linkage.review.queue import choose_pairs
@@ -40,8 +41,7 @@ def test_review_then_run_then_audit(spark, tmp_path, capsys):
     job_file, folder = str(tmp_path / "job.toml"), tmp_path / "run"
 
     def linkage(command, *options):
-        where = ["--output"] * (command == "run") + [str(folder)]
-        return main([command, job_file, *where, *map(str, options)])
+        return main([command, job_file, str(folder), *map(str, options)])
 
     def ask(command, *options):
         sheet = tmp_path / f"{command}.xlsx"
@@ -53,7 +53,8 @@ def test_review_then_run_then_audit(spark, tmp_path, capsys):
     memory.run_into(folder, people.job, people.sources)
     ask("review", "--size", 20)
     labels = read_labels(tmp_path / "job.labels.jsonl")
-    assert linkage("run") == 0
+    with memory.without_spark(1, 2):  # as `linkage run` does, which finds the labels by itself
+        run_job(None, load_job(None, job_file), folder, sources=memory.frames(people.sources))
     cluster = {
         r["record_id"]: r["cluster_id"] for r in pq.read_table(folder / "clusters").to_pylist()
     }
