@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
@@ -26,10 +27,14 @@ class Sample:
     job: dict[str, Any]
 
     def write(self, folder: str | Path) -> None:
-        """Write a CSV file for each source, `truth/` and `job.toml`."""
-        with publish(None, folder, ["a.csv", "b.csv", "truth", "job.toml"]) as staging:
-            for name, table in self.sources.items():
-                pyarrow.csv.write_csv(table, f"{staging}/{name}.csv")
+        """Write each source to its path, as CSV or Parquet, with `truth/` and `job.toml`."""
+        files = {source["path"]: self.sources[source["name"]] for source in self.job["sources"]}
+        # An earlier sample may have left a second source.
+        with publish(None, folder, sorted({*files, "b.csv", "truth", "job.toml"})) as staging:
+            for path, table in files.items():
+                is_csv = path.endswith(".csv")
+                write = pyarrow.csv.write_csv if is_csv else pyarrow.parquet.write_table
+                write(table, f"{staging}/{path}")
             Path(staging, "truth").mkdir()
             pyarrow.parquet.write_table(self.truth, f"{staging}/truth/part-0.parquet")
             Path(staging, "job.toml").write_text(self._toml(), "utf-8")
@@ -58,7 +63,7 @@ def tabulate(
 ) -> Sample:
     """Shuffle and number the records, so that neither order nor id gives the truth away."""
     sources, truths = {}, []
-    for name, ordered in zip("ab", files, strict=False):
+    for name, ordered in zip(ascii_lowercase, files, strict=False):
         count = len(ordered["entity"])
         records = take(ordered, rng.permutation(count))
         ids = pa.array(name + as_text(np.arange(1, count + 1)), pa.string())
