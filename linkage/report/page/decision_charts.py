@@ -88,7 +88,7 @@ def threshold_errors(summary: Summary) -> Iterator[Chart]:
         return
     false, missed = curve["false_links"], curve["missed_links"]
     both = [round(a + b, 1) for a, b in zip(false, missed, strict=True)]
-    series = {"false links": (false, RED), "missed links": (missed, BLUE), "both": (both, GREY)}
+    series = {"both": (both, GREY), "false links": (false, RED), "missed links": (missed, BLUE)}
     yield Chart(
         "Expected errors by threshold",
         "If each pair were linked on its own probability. Clustering comes after that, so the "

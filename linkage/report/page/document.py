@@ -48,8 +48,9 @@ def _sections(summary: dict[str, Any]) -> Iterator[Section]:
     yield Section(
         "Weights by field",
         "What each level of agreement adds to a pair's weight, on average: one bit doubles the "
-        "odds of a match. Rare values earn more, and fields that go together earn less than their "
-        "sum. Pale bars rest on few matches.",
+        "odds of a match. A pair takes the first level that fits it, and “else” if none does. Rare "
+        "values earn more, and fields that go together earn less than their sum. Pale bars rest "
+        "on few matches.",
         list(decision_charts.field_charts(summary)),
         "columns",
     )

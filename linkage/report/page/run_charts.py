@@ -111,7 +111,8 @@ def convergence(summary: Summary) -> Iterator[Chart]:
     yield Chart(
         "EM convergence",
         f"EM {'settled' if fit['converged'] else 'had not settled'} after {fit['iterations']} "
-        "iterations in all. In the last run, shown here, a gain under 1 is negligible.",
+        "iterations in all. Only its last run is shown, so a flat line is good: a gain under 1 is "
+        "negligible.",
         figure(
             [trace],
             axis("iteration", dtick=len(gains) // 10 + 1, zeroline=False),

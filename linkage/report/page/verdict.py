@@ -85,7 +85,7 @@ def _evidence(summary: Summary) -> Iterator[Finding]:
         yield Finding(
             "Trust",
             "Nobody has checked these estimates. They hold if the model fits, and when it does not "
-            "they usually run low, at worst ten times over. “linkage audit” measures the false "
+            "they usually run low, sometimes tenfold. “linkage audit” measures the false "
             "links on a sample.",
         )
 
