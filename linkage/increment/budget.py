@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from linkage.block.counts import LEAST_BUDGET, PAIRS_A_RECORD, Counts
+from linkage.block.counts import Counts, pair_budget
 from linkage.job.layout import Layout
 from linkage.spark.post import Post
 from udfs.block.census import MAGNITUDES
@@ -24,6 +24,4 @@ def added_crowding(layout: Layout, fresh: Post) -> float:
 
 
 def surely_affordable(layout: Layout, crowding: float, records: int) -> bool:
-    return crowding**2 / 2 <= (
-        layout.job.blocking.max_pairs or max(LEAST_BUDGET, PAIRS_A_RECORD * records)
-    )
+    return crowding**2 / 2 <= pair_budget(layout, records)

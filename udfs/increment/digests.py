@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from udfs.hashing import bucket_of, hash_strings, mix
 from udfs.parcels import BATCH_BYTES, PARCEL_ROWS, Parcel, fill_tables, gather, pieces, scatter
-from udfs.records import Column, Records, record_keys
+from udfs.records import Records, record_keys
 
 
 @dataclass(frozen=True)
@@ -125,10 +125,4 @@ def _keys(text: pa.Table, source: int) -> np.ndarray:
 
 def _subset(shard: pa.Table, rows: np.ndarray) -> pa.Table:
     """A deleted record's values must leave the dictionaries too."""
-    records, columns = Records.from_table(shard), []
-    for column in records.columns:
-        codes, used = column.codes[rows], np.zeros(len(column.values), np.bool_)
-        used[codes] = True
-        renumbered = (np.cumsum(used) - 1).astype(codes.dtype)
-        columns.append(Column(renumbered[codes], column.values.filter(used)))
-    return Records(records.sources[rows], records.ids.filter(rows), tuple(columns)).to_table()
+    return Records.from_table(shard).take(np.flatnonzero(rows)).to_table()
