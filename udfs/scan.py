@@ -1,4 +1,4 @@
-"""Reading row groups of Parquet files as text, in the task that needs them."""
+"""Reading pieces of Parquet and tidy CSV files as text, in the task that needs them."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyarrow import csv
 
 BATCH_ROWS = 65_536
 
@@ -15,18 +16,46 @@ class RowGroup(NamedTuple):
     number: int
     rows: int
 
+    def read(self, columns: list[str]) -> Iterator[pa.RecordBatch]:
+        with pq.ParquetFile(self.file) as opened:
+            yield from opened.iter_batches(BATCH_ROWS, [self.number], columns, use_threads=False)
 
-def scan(groups: Iterable[RowGroup], columns: list[str]) -> Iterator[pa.RecordBatch]:
+
+class Lines(NamedTuple):
+    file: str
+    start: int
+    size: int
+    rows: int
+    separator: str
+    names: tuple[str, ...]
+
+    def read(self, columns: list[str]) -> Iterator[pa.RecordBatch]:
+        with pa.OSFile(self.file) as opened:
+            text = opened.read_at(self.size, self.start)
+        table = csv.read_csv(
+            pa.BufferReader(text),
+            csv.ReadOptions(use_threads=False, block_size=self.size + 1, column_names=self.names),
+            csv.ParseOptions(delimiter=self.separator),
+            csv.ConvertOptions(
+                column_types=dict.fromkeys(columns, pa.string()), include_columns=columns
+            ),
+        )
+        if len(table) != self.rows:
+            raise OSError("it has changed since it was checked")
+        yield from table.to_batches()
+
+
+Piece = RowGroup | Lines
+
+
+def scan(pieces: Iterable[Piece], columns: list[str]) -> Iterator[pa.RecordBatch]:
     """The columns, one of which may be wanted twice, as _0, _1, ..."""
     names = [f"_{number}" for number in range(len(columns))]
-    for file, number, _ in groups:
+    for piece in pieces:
         try:
-            with pq.ParquetFile(file) as opened:
-                for batch in opened.iter_batches(
-                    BATCH_ROWS, [number], list(set(columns)), use_threads=False
-                ):
-                    yield pa.record_batch([batch[c].cast(pa.string()) for c in columns], names)
+            for batch in piece.read(list(set(columns))):
+                yield pa.record_batch([batch[c].cast(pa.string()) for c in columns], names)
         except (OSError, pa.ArrowInvalid) as error:
             # Worded as Spark would, since the driver explains both alike.
             cause = "FILE_NOT_EXIST" if type(error) is FileNotFoundError else "EOFException"
-            raise OSError(f"{cause} in file {Path(file).as_uri()}") from None
+            raise OSError(f"{cause} in file {Path(piece.file).as_uri()}") from None

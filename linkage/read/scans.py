@@ -1,9 +1,9 @@
-"""A short cut for plain Parquet on a mounted disk: the tasks read it themselves.
+"""A short cut for plain Parquet and tidy CSV on a mounted disk: the tasks read it themselves.
 
 Spark would turn its columns into rows and back, which costs several times the cleaning.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -15,7 +15,7 @@ from pyspark.sql import DataFrame
 from linkage.read.files import Files
 from linkage.spark.post import Post, buckets_for, slots
 from udfs.parcels import Opener
-from udfs.scan import RowGroup, scan
+from udfs.scan import Piece, RowGroup, scan
 
 ROWS_A_TASK = 4_000_000
 # Arrow and Spark write these as the same text.
@@ -23,7 +23,7 @@ PLAIN_TYPES = (pa.string(), pa.large_string(), pa.int32(), pa.int64(), pa.date32
 
 
 class Scan(NamedTuple):
-    groups: list[RowGroup]
+    pieces: Callable[[], Sequence[Piece] | None]  # finding them may take a pass over the files
     columns: list[str]
 
 
@@ -47,24 +47,30 @@ def of_files(frame: DataFrame, files: Files, footers: Sequence[pq.FileMetaData])
         plain = [
             n for n, kind in set.intersection(*schemas) if kind in PLAIN_TYPES and "." not in n
         ]
-        _SCANS[frame] = Scan(groups, plain)
+        _SCANS[frame] = Scan(lambda: groups, plain)
+    return frame
+
+
+def of_lines(frame: DataFrame, pieces: Callable[[], Sequence[Piece] | None]) -> DataFrame:
+    """Note that a DataFrame is these pieces of CSV files, if there turn out to be any."""
+    _SCANS[frame] = Scan(pieces, frame.columns)
     return frame
 
 
 def of_columns(text: DataFrame, frame: DataFrame, columns: list[str]) -> DataFrame:
     """Note that `text` is these columns of `frame`, as text."""
-    if (whole := _SCANS.get(frame)) and whole.groups and set(columns) <= set(whole.columns):
-        _SCANS[text] = Scan(whole.groups, columns)
+    if (whole := _SCANS.get(frame)) and set(columns) <= set(whole.columns):
+        _SCANS[text] = Scan(whole.pieces, columns)
     return text
 
 
 def post_of(text: DataFrame, task: Opener) -> Post:
     """As `Post.of`, by the short cut where there is one."""
-    if text not in _SCANS:
+    if text not in _SCANS or not (pieces := _SCANS[text].pieces()):
         return Post.of(text, task)
-    (groups, columns), spark = _SCANS[text], text.sparkSession
-    rows = np.array([group.rows for group in groups])
-    tasks = min(buckets_for(rows.sum(), ROWS_A_TASK, slots(spark)), len(groups))
+    columns, spark = _SCANS[text].columns, text.sparkSession
+    rows = np.array([piece.rows for piece in pieces])
+    tasks = min(buckets_for(rows.sum(), ROWS_A_TASK, slots(spark)), len(pieces))
     hands = (np.cumsum(rows) - rows) * tasks // max(rows.sum(), 1)
-    dealt = [[groups[n] for n in np.flatnonzero(hands == hand)] for hand in np.unique(hands)]
+    dealt = [[pieces[n] for n in np.flatnonzero(hands == hand)] for hand in np.unique(hands)]
     return Post.fetched(spark, dealt, lambda hand: task(scan(hand, columns)))

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -25,10 +26,17 @@ class BigMatch:
 
     def __call__(self, shards: Iterator[Parcel]) -> Iterator[Parcel]:
         held = Records.from_table(self.held)
-        table, (held_rows, held_seats) = held.to_table(), self._seats(held, False)
-        index = BlockIndex(held_seats)
+        table, (all_rows, all_seats) = held.to_table(), self._seats(held, False)
+
+        @cache
+        def facing(source: int) -> tuple[np.ndarray, np.ndarray, BlockIndex]:
+            """The held seats that a source's records can meet."""
+            sought = self.scorer.sweeper.scopes.between[held.sources[all_rows], source] >= 0
+            return all_rows[sought], all_seats[sought], BlockIndex(all_seats[sought])
+
         for shard in shards:
             started, records = time.perf_counter(), Records.from_table(shard.table)
+            held_rows, held_seats, index = facing(int(records.sources[0]))
             rows, seats = self._seats(records, True)
             hit = index.may_hold(seats)
             rows, seats = rows[hit], seats[hit]
