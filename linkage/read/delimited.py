@@ -4,9 +4,11 @@ Spark pads short rows, cuts long ones and replaces bad bytes without a word. Sma
 checked whole beforehand, which names the line. The rest is guarded within the pass that reads it.
 """
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -18,9 +20,11 @@ from linkage.read.encoding import ADVICE, LATIN_1, Encoding
 from linkage.read.failures import fail_row
 from linkage.read.files import Files, head, open_local
 from linkage.read.layout import CsvLayout, check_rows, find_layout
+from linkage.read.scans import of_lines
+from linkage.read.tidy import tidy_pieces
 from linkage.spark.setting import setting
 
-CHECKED_BYTES = 1 << 26  # the driver checks this much in about a second
+CHECKED_BYTES = 1 << 26  # the driver checks this much in a few seconds
 UNPARSED = "unparsed"
 
 
@@ -43,7 +47,10 @@ def read_csv(
     if not layouts:
         return empty_frame(spark, files.path, expected)
     layout = _common_layout(layouts)
-    checked = files.local and _check_whole(layouts, encoding)
+    direct = files.local and encoding.java == "UTF-8"
+    pieces = cache(lambda: tidy_pieces(layouts) if direct else None)
+    small = files.local and sum(map(os.path.getsize, layouts)) <= CHECKED_BYTES
+    checked = small and (pieces() is not None or _check_whole(layouts, encoding))
 
     cells = [F.col(f"c{index}") for index in range(layout.width)]
     faults = {
@@ -61,7 +68,7 @@ def read_csv(
         return rows.where(keep.otherwise(True)).drop(UNPARSED).toDF(*layout.names)
 
     if encoding.is_standard or encoding.beyond_ascii or spark.version.startswith("3."):
-        return records()
+        return of_lines(records(), pieces)
     # Spark consults the setting whenever it plans the read. The checkpoint plans it now, for good.
     with setting(spark, "spark.sql.legacy.javaCharsets", "true"):
         return records().localCheckpoint(eager=False)
