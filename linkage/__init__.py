@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from linkage.job import Job
     from linkage.pipeline import Linkage, link
     from linkage.review.labels import Label
-    from linkage.stages.runner import run_job
+    from linkage.runner import run_job
 
 __version__ = "0.1.0"
 __all__ = ["GateError", "InputError", "Job", "Label", "Linkage", "Trained", "link", "run_job"]
@@ -22,7 +22,7 @@ _HOMES = {
     "Linkage": "pipeline",
     "Trained": "estimate.stored",
     "link": "pipeline",
-    "run_job": "stages.runner",
+    "run_job": "runner",
 }
 
 

@@ -9,10 +9,10 @@ from pyspark.sql import DataFrame
 
 from linkage.block.choose import with_passes
 from linkage.block.counts import Counts, check_budget, take_census
-from linkage.block.residuals import run_residual_passes
 from linkage.classify.rule import choose_rule
 from linkage.cluster import resolution
 from linkage.cluster.resolution import Resolution
+from linkage.compare.residuals import run_residual_passes
 from linkage.compare.sample import count_patterns
 from linkage.compare.scores import Scores, score
 from linkage.errors import InputError

@@ -16,7 +16,7 @@ from linkage.regress.estimates import estimate
 from linkage.regress.regression import between, candidate_rows
 from linkage.sample import generate
 from linkage.spark.session import start_session
-from udfs.regress.arrays import side_by_side, total
+from udfs.numeric import side_by_side, total
 from udfs.regress.sums import HEADER, METHODS
 
 SLOPE = 2.0

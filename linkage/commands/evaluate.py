@@ -47,7 +47,7 @@ def run(arguments: Namespace) -> None:
 def _page(spark: SparkSession, folder: str, truth: DataFrame, confusion: Confusion) -> str:
     # These take a second to import, which a plain evaluation should not wait for.
     from linkage.estimate.stored import Trained
-    from linkage.evaluate.curves import against_truth
+    from linkage.report.curves import against_truth
     from linkage.report.page import render
 
     model, summary = (f"{folder}/{name}.json" for name in ("model", "summary"))

@@ -10,10 +10,11 @@ from linkage.explain import explain
 from linkage.explain.steps import source_number
 from linkage.explain.text import explanation_lines
 from linkage.job import Job
-from linkage.job.files import is_uri, open_sources
+from linkage.job.files import open_sources
 from linkage.publish import read_text
 from linkage.read import read_table
 from linkage.spark.session import start_session
+from linkage.storage import is_uri
 
 
 def add_arguments(parser: ArgumentParser) -> None:

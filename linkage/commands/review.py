@@ -5,9 +5,10 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 
 from linkage.errors import InputError
+from linkage.job.labels import usual_path
 from linkage.review import sitting
 from linkage.review.desk import Ledger
-from linkage.review.labels import LABELS, Answers, header_of, read_answers, usual_path
+from linkage.review.labels import LABELS, Answers, header_of, read_answers
 from linkage.review.queue import USUAL_SIZE, check_size, choose_pairs
 from linkage.review.sheet import read_sheet
 from linkage.storage import is_uri

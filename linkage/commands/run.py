@@ -35,7 +35,7 @@ def run(arguments: Namespace) -> None:
     model = arguments.model
     saved = model and read_text(session() if is_uri(model) else None, model)
     with ThreadPoolExecutor() as threads, progress.stage("start"):
-        imported = threads.submit(import_module, "linkage.stages.runner")
+        imported = threads.submit(import_module, "linkage.runner")
         spark = session()
         runner = imported.result()
     summary = runner.run_job(

@@ -6,7 +6,7 @@ import numpy as np
 
 from linkage.block.counts import Counts
 from linkage.block.routes import plan_sample
-from linkage.block.training import Training
+from linkage.compare.training import Training
 from linkage.estimate.evidence import Evidence, Margins, Patterns
 from linkage.job.field_types import FIELD_TYPES, NAME_TYPES
 from linkage.job.layout import Layout

@@ -9,7 +9,7 @@ from linkage.block.routes import CELLS_A_BUCKET, plan_routes
 from linkage.compare.bounds import bound_weights
 from linkage.estimate.model import Model
 from linkage.job.layout import Layout
-from linkage.report.subgroups import subgroup_parts
+from linkage.job.subgroups import subgroup_parts
 from linkage.spark.post import Keep, Post, Tallied, buckets_for, tallies
 from linkage.standardise.shards import Shards
 from udfs.block.parts import ResidualPass

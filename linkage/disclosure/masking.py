@@ -14,9 +14,9 @@ from pyspark.sql import types as T
 
 from linkage.disclosure.moments import Moments, Subdomain, moments
 from linkage.errors import InputError
+from linkage.numeric import as_number, number_columns
 from linkage.read import find_column
 from linkage.read.columns import quoted
-from linkage.regress.columns import as_number, number_columns
 from linkage.spark.post import Post, buckets_for, slots
 from udfs.disclosure.noise import Noise, square_root
 from udfs.regress.joins import send

@@ -9,12 +9,12 @@ import numpy as np
 from pyspark.sql import Column, DataFrame
 
 from linkage.errors import InputError
+from linkage.numeric import add_up, as_number, count_and_means, number_columns
 from linkage.read import find_column
 from linkage.read.columns import quoted
-from linkage.regress.columns import add_up, as_number, count_and_means, number_columns
 from linkage.spark.post import Post
 from udfs.disclosure.noise import cross_products
-from udfs.regress.arrays import sum_rows
+from udfs.numeric import sum_rows
 
 Subdomain = tuple[str | None, ...]
 

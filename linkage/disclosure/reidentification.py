@@ -10,8 +10,8 @@ from pyspark.sql import functions as F
 from linkage.disclosure.masking import Masking, check_unmasked, recover
 from linkage.disclosure.moments import subdomain_columns
 from linkage.errors import InputError
+from linkage.numeric import as_number, count_and_means, number_columns
 from linkage.read import as_text, find_column
-from linkage.regress.columns import as_number, count_and_means, number_columns
 from udfs.disclosure.intruder import FINDINGS, Intruder
 
 LARGEST_BLOCK = 100_000  # every pair in a block is weighed

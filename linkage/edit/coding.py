@@ -7,9 +7,9 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from linkage.errors import InputError
+from linkage.numeric import as_number, number_columns
 from linkage.read import find_column
 from linkage.read.columns import quoted
-from linkage.regress.columns import as_number, number_columns
 from udfs.edit.edits import Field
 
 

@@ -99,7 +99,7 @@ class Evidence:
     match_scale: float  # a blocked pair that agrees on much
     blocked_scale: float  # any blocked pair
     random_scale: float  # an unblocked pair
-    # (patterns,) pairs that a pass finds though they are not `blocked`: see block/training.py
+    # (patterns,) pairs that a pass finds though they are not `blocked`: see compare/training.py
     aside: np.ndarray | bool = False
 
     @property

@@ -13,10 +13,10 @@ from linkage.cluster.resolution import CLUSTER_COLUMNS
 from linkage.errors import InputError
 from linkage.estimate.stored import Trained
 from linkage.publish import MANIFEST, read_text
-from linkage.read.files import escape
 from linkage.spark.post import Post
 from linkage.spark.shelf import SparkShelf
 from linkage.stages.fingerprints import Marks
+from linkage.storage import escape
 
 STATE = "state"
 POSTS = ("shards", "digests", "edges", "pairs", "clusters")

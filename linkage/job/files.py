@@ -6,15 +6,13 @@ import posixpath
 from pyspark.sql import DataFrame, SparkSession
 
 from linkage.errors import InputError
+from linkage.job.labels import with_labels_path
 from linkage.job.layout import Layout
 from linkage.job.report import checked_columns
 from linkage.job.schema import Job, Source
 from linkage.publish import read_text
 from linkage.read import read_table
-from linkage.review.labels import with_labels_path
 from linkage.storage import is_uri
-
-__all__ = ["is_uri", "load_job", "open_source", "open_sources"]
 
 
 def load_job(spark: SparkSession | None, path: str) -> Job:

@@ -11,7 +11,7 @@ from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 from linkage.errors import InputError
-from linkage.storage import is_plain
+from linkage.storage import escape, is_plain
 
 HEAD_BYTES = 1 << 18
 HEAD_LINES = 200
@@ -42,10 +42,6 @@ def find_files(spark: SparkSession, path: str) -> Files:
     if len(local) == len(listed):
         return Files(path, path, tuple(local), local=True)
     return Files(path, path, tuple(listed), local=False)
-
-
-def escape(path: str) -> str:
-    return re.sub(r"([\\*?\[\]{}])", r"\\\1", path)
 
 
 def local_path(uri: str) -> str | None:

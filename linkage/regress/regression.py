@@ -9,12 +9,12 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from linkage.errors import InputError
+from linkage.numeric import add_up, as_number, count_and_means, number_columns
 from linkage.read import as_text, find_column
-from linkage.regress.columns import add_up, as_number, count_and_means, number_columns
 from linkage.regress.estimates import Regression, RepeatedKey, estimate
 from linkage.spark.post import Post, buckets_for, slots
+from udfs.numeric import Kernel, Sums, sum_parcels
 from udfs.regress import joins
-from udfs.regress.arrays import Kernel, Sums, sum_parcels
 from udfs.regress.sums import CLUSTERS, HEADER
 
 CANDIDATES = 10

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from pyspark.sql import DataFrame
 
 from linkage.estimate.stored import Trained
-from linkage.evaluate.curves import against_truth
 from linkage.evaluate.pairs import evaluate, one_row_a_record
 from linkage.job import Job
 from linkage.read import read_errors, read_table
 from linkage.report.checks import run_checks, verify_columns
+from linkage.report.curves import against_truth
 from linkage.report.examples import Example, choose_examples
 
 

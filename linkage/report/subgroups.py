@@ -6,29 +6,13 @@ from typing import Any
 import numpy as np
 
 from linkage.job import Job
-from linkage.job.expressions import parse_key_part
 from linkage.job.layout import Layout
-from udfs.block.parts import KeyPart
+from linkage.job.subgroups import subgroup_names
 from udfs.report.groups import MOST_GROUPS
 from udfs.report.tallies import Columns
 
-MOST_BY_DEFAULT = 4  # fields
 PLAIN_CATEGORY = 30  # values at most; a field with more may be a name or a place
 MOST_SHOWN = 120
-
-
-def subgroup_names(layout: Layout) -> list[str]:
-    job = layout.job
-    if job.report.subgroups is not None:
-        return list(job.report.subgroups)
-    return [name for name, field in job.fields.items() if field.type == "category"][
-        :MOST_BY_DEFAULT
-    ]
-
-
-def subgroup_parts(layout: Layout) -> tuple[KeyPart, ...]:
-    parts = (parse_key_part(name, layout.job.fields) for name in subgroup_names(layout))
-    return tuple(KeyPart(list(layout.columns).index(column), how) for column, how in parts)
 
 
 def list_subgroups(

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import posixpath
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -13,12 +12,10 @@ import pydantic
 
 from linkage.errors import InputError
 from linkage.publish import StrPath, read_text
-from linkage.storage import storage_for
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-    from linkage.job import Job
 
 FORMAT_VERSION = 1
 LABELS, AUDIT = "spark-linkage labels", "spark-linkage audit"
@@ -148,25 +145,6 @@ def append(path: StrPath, labels: Iterable[Label], header: Mapping[str, Any]) ->
             os.fsync(file.fileno())
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from None
-
-
-def usual_path(job_path: str) -> str:
-    """Where a job file's labels are kept unless it says otherwise.
-
-    >>> usual_path("census/job.toml")
-    'census/job.labels.jsonl'
-    """
-    return f"{posixpath.splitext(job_path)[0]}.labels.jsonl"
-
-
-def with_labels_path(spark: SparkSession | None, job: Job, path: str, folder: str) -> Job:
-    """The job read from `path`, in `folder`, with its labels' path in full if it has labels."""
-    given = job.review.labels
-    found = os.path.expanduser(given or posixpath.basename(usual_path(path)))
-    found = found if ":/" in found else posixpath.join(folder, found)
-    if given is None and not storage_for(spark, found).exists(found):
-        return job
-    return job.model_copy(update={"review": job.review.model_copy(update={"labels": found})})
 
 
 def _json(line: str, where: str) -> Any:

@@ -19,10 +19,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import SparkSession
 
-from linkage.read.files import escape
 from linkage.spark.errands import context_of
 from linkage.spark.post import SCHEMA, Branch, Filed, Post, Rows
-from linkage.storage import Storage, storage_for
+from linkage.storage import Storage, escape, storage_for
 from linkage.storage.local import LocalStorage
 from udfs.parcel_files import Receipt, file_parcels, file_rows
 

@@ -1,3 +1,3 @@
-"""Running a job into a folder: checkpoints, resuming, the quality gate and the published files."""
+"""What lets a run stop and resume: checkpoints, their fingerprints, and the quality gate."""
 
 ALL_STAGES = ("prepare", "train", "score", "cluster", "gate", "report")

@@ -11,9 +11,9 @@ from pyspark.sql import DataFrame
 from linkage.errors import InputError
 from linkage.job.layout import Layout
 from linkage.job.schema import Field, Source
+from linkage.job.subgroups import subgroup_parts
 from linkage.read import as_text, find_column, read_errors
 from linkage.read.scans import of_columns, post_of
-from linkage.report.subgroups import subgroup_parts
 from linkage.spark.post import Keep, Post
 from linkage.standardise.dates import check_order, settle_order
 from udfs.clean import Cleaning, DateEvidence

@@ -69,3 +69,8 @@ def storage_for(spark: SparkSession | None, path: str) -> Storage:
 
     spark = spark or start_session()
     return HadoopStorage(spark, path) if has_hadoop(spark) else ArrowStorage(path)
+
+
+def escape(path: str) -> str:
+    """The pattern that Spark matches with this path alone."""
+    return re.sub(r"([\\*?\[\]{}])", r"\\\1", path)

@@ -66,7 +66,7 @@ def begin(tmp_path_factory):
         job, tables = days(scenario)
         return job, tables, memory.published(folder)
 
-    with patch("linkage.stages.runner.render", lambda *_: ""):
+    with patch("linkage.runner.render", lambda *_: ""):
         yield begin
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from linkage.errors import InputError
 from linkage.regress.estimates import estimate
-from udfs.regress.arrays import total
+from udfs.numeric import total
 
 
 def fit(x, z, partner, q, cluster=None, batch=7):

@@ -10,8 +10,8 @@ import pyarrow as pa
 from scipy.special import ndtri
 
 from udfs.hashing import mix
+from udfs.numeric import Sums, chunks, first_of_run, side_by_side
 from udfs.parcels import gather, unwrap
-from udfs.regress.arrays import Sums, chunks, first_of_run, side_by_side
 
 BATCH_ROWS = 50_000
 

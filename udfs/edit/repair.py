@@ -10,7 +10,7 @@ from udfs.edit.edits import Edits, allowed
 from udfs.edit.program import cheapest_repair
 from udfs.edit.search import GaveUp, Search
 from udfs.jit import compiled
-from udfs.regress.arrays import as_lists, as_matrix
+from udfs.numeric import as_lists, as_matrix
 
 DONORS_TRIED = 64
 REPAIRS = "old array<double>, count long, new array<double>, failed array<int>, method string"

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from udfs.hashing import bucket_of
+from udfs.numeric import chunks, first_of_run
 from udfs.parcels import Parcel, gather, pieces, scatter
-from udfs.regress.arrays import chunks, first_of_run
 from udfs.regress.sums import HEADER
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from udfs.regress.arrays import Sums, side_by_side
+from udfs.numeric import Sums, side_by_side
 
 HEADER = ["rank", "repeated", "cluster", "probability", "response", "rival_probability", "rival"]
 METHODS = ("naive", "scheuren_winkler", "lahiri_larsen")

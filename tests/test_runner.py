@@ -20,7 +20,7 @@ KEYS = {"fields": {}, "blocking": {}, "deterministic": {"keys": [["surname"]], "
 
 @pytest.fixture(autouse=True)
 def no_page(monkeypatch):
-    monkeypatch.setattr("linkage.stages.runner.render", lambda *_: "")
+    monkeypatch.setattr("linkage.runner.render", lambda *_: "")
 
 
 @pytest.fixture
@@ -83,7 +83,7 @@ def test_a_checkpoint_is_reused_only_for_the_same_input_settings_and_version(
     assert redone(cleaned) == ["prepare", "train"]
     changed = SMALL | {"b": with_column(SMALL["b"], "surname", SMALL["b"]["street"].to_pylist())}
     assert redone(cleaned, changed) == ["prepare", "train"]
-    monkeypatch.setattr("linkage.stages.runner.version", lambda: "later")
+    monkeypatch.setattr("linkage.runner.version", lambda: "later")
     assert redone(cleaned, changed) == ["prepare", "train"]
 
 

@@ -11,7 +11,7 @@ from linkage.errors import InputError
 from linkage.read import find_column
 from linkage.read.columns import quoted
 from linkage.spark.post import Post
-from udfs.regress.arrays import MOST_GROUPS, Sums, merge_sums, read_sums
+from udfs.numeric import MOST_GROUPS, Sums, merge_sums, read_sums
 
 MOST_COLUMNS = 100
 NUMBER = r"^ *[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)? *$"
