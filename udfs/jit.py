@@ -37,8 +37,8 @@ def pasted(function: Function) -> Function:
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    decorate = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
-    dispatcher: Any = decorate(function)
+    options |= {"no_cfunc_wrapper": True}
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
     if cache_root() is not None and os.path.isfile(function.__code__.co_filename):
         dispatcher._cache = Cache(function)  # where `cache=True` would put Numba's own
     return cast(Function, dispatcher)

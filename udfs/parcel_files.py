@@ -55,10 +55,15 @@ def file_parcels(parcels: Iterator[Parcel], folder: str) -> Iterator[Parcel]:
 
 
 def fetch_parcels(receipts: Iterable[Receipt]) -> Iterator[Parcel]:
-    for kind, bucket, file, row_group, _ in receipts:
-        with pq.ParquetFile(file, memory_map=True) as opened:
-            row = opened.read_row_group(row_group, ["payload"], use_threads=False)
-        yield Parcel(kind, from_bytes(row["payload"][0].as_buffer()), bucket)
+    # Opening a file parses a footer that lists all its parcels, so each is opened once.
+    by_file: dict[str, list[Receipt]] = {}
+    for receipt in receipts:
+        by_file.setdefault(receipt.file, []).append(receipt)
+    for file, own in by_file.items():
+        with pq.ParquetFile(file) as opened:
+            for kind, bucket, _, row_group, _ in own:
+                row = opened.read_row_group(row_group, ["payload"], use_threads=False)
+                yield Parcel(kind, from_bytes(row["payload"][0].as_buffer()), bucket)
 
 
 def file_rows(

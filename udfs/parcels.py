@@ -48,6 +48,20 @@ def pieces(kind: str, table: pa.Table) -> Iterator[Parcel]:
         yield Parcel(kind, table.slice(start, PARCEL_ROWS))
 
 
+def merged(parcels: Iterable[Parcel]) -> Iterator[Parcel]:
+    """Small parcels with no address, joined by kind: later steps pay for each one."""
+    held: dict[str, list[pa.Table]] = defaultdict(list)
+    sizes: dict[str, int] = defaultdict(int)
+    for kind, table, _ in parcels:
+        held[kind].append(table)
+        sizes[kind] += table.nbytes
+        if sizes[kind] >= BATCH_BYTES:
+            del sizes[kind]
+            yield Parcel(kind, pa.concat_tables(held.pop(kind)).combine_chunks())
+    for kind, tables in held.items():
+        yield Parcel(kind, pa.concat_tables(tables).combine_chunks())
+
+
 def fill_tables(
     batches: Iterable[pa.RecordBatch], most_rows: int, most_bytes: int
 ) -> Iterator[pa.Table]:

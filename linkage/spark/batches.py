@@ -1,10 +1,12 @@
 """A faster way into Arrow, for work whose batches are small anyway."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from pyspark.errors import AnalysisException
 from pyspark.sql import SparkSession
+
+from linkage.spark.setting import setting
 
 SETTING = "spark.sql.execution.arrow.maxBytesPerBatch"
 
@@ -15,16 +17,7 @@ def unmeasured_batches(spark: SparkSession) -> Iterator[None]:
 
     The largest limit turns that off. A partition of parcels then arrives as one batch.
     """
-    before = spark.conf.get(SETTING, None)
-    try:
-        spark.conf.set(SETTING, str(2**31 - 1))
-    except AnalysisException:  # serverless platforms refuse most settings
+    with ExitStack() as stack:
+        with suppress(AnalysisException):  # serverless platforms refuse most settings
+            stack.enter_context(setting(spark, SETTING, str(2**31 - 1)))
         yield
-        return
-    try:
-        yield
-    finally:
-        if before is None:
-            spark.conf.unset(SETTING)
-        else:
-            spark.conf.set(SETTING, before)

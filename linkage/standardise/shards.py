@@ -185,10 +185,11 @@ def _check_readable(layout: Layout, shards: Shards) -> None:
         cleaning = cleaning_of(name, field, layout.job.sources[source])
         if cleaning.kind in PARSED_TYPES and not cleaning.missing:
             expected = cleaning.date_format or cleaning.kind
+            hint = ' For day numbers such as 29251, it is "spreadsheet".' * (expected == "date")
             raise InputError(
                 f"{_where(layout, source, column)}: none of the "
                 f"{shards.discarded[source, column]:,} "
-                f"values can be read as {expected}. Check the field's type and format."
+                f"values can be read as {expected}. Check the field's type and format.{hint}"
             )
 
 

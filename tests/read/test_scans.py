@@ -5,7 +5,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from linkage import InputError
-from linkage.read import as_text, read_errors, read_table
+from linkage.read import as_text, read_errors, read_table, tidy
+from linkage.read.layout import find_layout
 from linkage.read.scans import of_columns, post_of
 from udfs.parcels import Parcel
 
@@ -54,3 +55,38 @@ def test_a_damaged_file_is_named(spark, file):
     file.write_bytes(whole[:4] + b"\xff" * 60 + whole[64:])
     with pytest.raises(InputError, match=r"people\.parquet: it is damaged"):
         rows_of(read_table(spark, file), ["id"], direct=True)
+
+
+TIDY = '\ufeffid;name;note\r\n1;Zoë;"a;b"\r\n2;"O""Hara";\r\n3;NA;007\r\n4;李;""\r\n\r\n'
+
+
+def test_tasks_read_a_tidy_csv_as_spark_would(spark, tmp_path, monkeypatch):
+    monkeypatch.setattr(tidy, "PIECE_BYTES", 20)
+    (tmp_path / "people.csv").write_bytes(TIDY.encode())
+    frame, columns = read_table(spark, tmp_path / "people.csv"), ["id", "name", "note"]
+    (expected, _), (rows, through_spark) = (rows_of(frame, columns, d) for d in (False, True))
+    assert len(rows) == 4 and not through_spark
+    assert rows == [{name: value or "" for name, value in row.items()} for row in expected]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        b"5;Lee",
+        b"5;Lee;x;y",
+        b'5;"Lee;x',
+        b'5;"Lee\nNg";x',
+        b'5; "Lee";x',
+        b"5;L\xe9e;x",
+        "5;L\ufffde;x".encode(),
+        b";;",
+        b"ID;Name;Note",
+        b"Total;;12",
+    ],
+)
+def test_a_csv_with_any_other_line_is_left_to_spark(tmp_path, line):
+    file, layout = tmp_path / "people.csv", find_layout(TIDY[1:], None, ())
+    file.write_bytes(TIDY.encode())
+    assert tidy.tidy_pieces({str(file): layout})
+    file.write_bytes(TIDY.encode()[:-2] + line)
+    assert tidy.tidy_pieces({str(file): layout}) is None

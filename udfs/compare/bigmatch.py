@@ -12,7 +12,7 @@ from udfs.block.index import BlockIndex
 from udfs.block.routing import Routes
 from udfs.block.seats import take_side
 from udfs.compare.scoring import Scorer
-from udfs.parcels import Parcel
+from udfs.parcels import Parcel, merged
 from udfs.records import Records
 
 
@@ -46,7 +46,7 @@ class BigMatch:
                 np.append(held_rows[met], rows + len(held)),
                 np.append(held_seats[met], seats),
             )
-            yield from self.scorer.score(blocks, started)
+            yield from merged(self.scorer.score(blocks, started))
 
     def _seats(self, records: Records, streamed: bool) -> tuple[np.ndarray, np.ndarray]:
         seatings = list(self.routes.seatings(records))

@@ -12,7 +12,7 @@ from udfs.compare.edges import EdgeWriter
 from udfs.compare.screen import Bounds
 from udfs.compare.sweep import Blocks, Sweeper
 from udfs.compare.weights import Weights, weigh_above
-from udfs.parcels import Parcel, gather
+from udfs.parcels import Parcel, gather, merged
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Scorer:
         seated = gather(parcels).get("seated")
         if seated is not None:
             started = time.perf_counter()
-            yield from self.score(self.sweeper.open(seated), started)
+            yield from merged(self.score(self.sweeper.open(seated), started))
 
     def score(self, blocks: Blocks, started: float) -> Iterator[Parcel]:
         rectangles = blocks.rectangles

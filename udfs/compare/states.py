@@ -114,7 +114,7 @@ def fill_states(
         first, turn = step // len(rules.turns) * PAIRS_AT_ONCE, step % len(rules.turns)
         field, given = rules.turns[turn, 0], rules.turns[turn, 1]
         for pair in range(np.uint64(first), np.uint64(min(first + PAIRS_AT_ONCE, len(left)))):
-            _fetch(vocabulary, left, right, np.int64(pair), field, turn == 0)
+            _fetch(vocabulary, left, right, np.int64(pair), field, turn == 0)  # type: ignore
             a, b, found = codes[np.uint32(left[pair])], codes[np.uint32(right[pair])], states[pair]
             if given >= 0:
                 if _close(rules, field, found[field]) or _close(rules, given, found[given]):

@@ -26,9 +26,9 @@ class Contraction:
 
     def start(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
         for parcel in parcels:
-            yield from self._both_ways(
-                parcel.table["key_l"].to_numpy(), parcel.table["key_r"].to_numpy()
-            )
+            nodes, roots = _roots(parcel.table["key_l"], parcel.table["key_r"])
+            # A star connects as much as a parcel's pairs do, and in large groups is far smaller.
+            yield from self._both_ways(nodes[roots != nodes], roots[roots != nodes])
 
     def name(self, parcels: Iterator[Parcel], round_: int) -> Iterator[Parcel]:
         """Name each node, and send each edge, with one end renamed, to its other end."""
@@ -61,10 +61,8 @@ class Contraction:
         """All the arcs that are left, in one task."""
         if (arcs := gather(parcels).get("arcs")) is not None:
             arcs = arcs.filter(arcs["node"].to_numpy() < arcs["other"].to_numpy())  # each once
-            nodes, left, right = number_nodes(arcs["node"].to_numpy(), arcs["other"].to_numpy())
-            yield from self._send(
-                "names", {"node": nodes, "name": nodes[components(len(nodes), left, right)]}
-            )
+            nodes, roots = _roots(arcs["node"], arcs["other"])
+            yield from self._send("names", {"node": nodes, "name": roots})
 
     def ask(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
         """Send a round's names to learn what they were renamed in the end."""
@@ -131,6 +129,12 @@ def cut_giants(parcels: Iterator[Parcel], giants: np.ndarray, cut: float) -> Ite
         for kind, chosen in (("strong", giant & strong), ("weak", giant & ~strong)):
             if chosen.any():
                 yield Parcel(kind, bare.filter(chosen))
+
+
+def _roots(one: pa.ChunkedArray, other: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
+    """The nodes of some edges, and the least node that each is connected to."""
+    nodes, left, right = number_nodes(one.to_numpy(), other.to_numpy())
+    return nodes, nodes[components(len(nodes), left, right)]
 
 
 def _strengths(edges: pa.Table) -> tuple[np.ndarray, np.ndarray]:
