@@ -72,5 +72,7 @@ def post_of(text: DataFrame, task: Opener) -> Post:
     rows = np.array([piece.rows for piece in pieces])
     tasks = min(buckets_for(rows.sum(), ROWS_A_TASK, slots(spark)), len(pieces))
     hands = (np.cumsum(rows) - rows) * tasks // max(rows.sum(), 1)
-    dealt = [[pieces[n] for n in np.flatnonzero(hands == hand)] for hand in np.unique(hands)]
+    dealt = [
+        [pieces[n] for n in np.flatnonzero(hands == hand).tolist()] for hand in np.unique(hands)
+    ]
     return Post.fetched(spark, dealt, lambda hand: task(scan(hand, columns)))
