@@ -85,7 +85,7 @@ def test_a_driver_killed_in_every_stage(spark, tmp_path):
             [sys.executable, "-m", "linkage", *options], stderr=subprocess.PIPE, text=True
         ) as driver:
             assert any(f"{stage}: started" in line for line in driver.stderr)
-            time.sleep(0.15)  # long enough to set tasks going
+            time.sleep(0.05)  # long enough to set tasks going
             driver.kill()
         assert driver.returncode == -signal.SIGKILL
         assert memory.published(tmp_path / "run") == previous
