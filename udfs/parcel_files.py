@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from udfs.parcels import Parcel, from_bytes, to_bytes
+from udfs.parcels import Parcel, from_bytes, to_buffer
 
 SCHEMA = pa.schema({"kind": pa.string(), "bucket": pa.int32(), "payload": pa.binary()})
 
@@ -46,7 +46,7 @@ def file_parcels(parcels: Iterator[Parcel], folder: str) -> Iterator[Parcel]:
                         write_statistics=["kind"],
                     )
                 )
-            payload, (_, _, file, row_group, _) = to_bytes(table), latest[kind]
+            payload, (_, _, file, row_group, _) = to_buffer(table), latest[kind]
             writers[kind].write_table(pa.table([[kind], [bucket], _cell(payload)], schema=SCHEMA))
             latest[kind] = Receipt(kind, bucket, file, row_group + 1, len(payload))
             receipts.append(latest[kind])
@@ -100,7 +100,7 @@ def _new_name(folder: str) -> str:
     return f"{folder}/part-{uuid.uuid4().hex}.parquet"
 
 
-def _cell(payload: memoryview) -> pa.Array:
+def _cell(payload: pa.Buffer) -> pa.Array:
     """A column of one value, without copying it."""
     offsets = pa.py_buffer(np.array([0, len(payload)], np.int32))
-    return pa.Array.from_buffers(pa.binary(), 1, [None, offsets, pa.py_buffer(payload)])
+    return pa.Array.from_buffers(pa.binary(), 1, [None, offsets, payload])

@@ -88,10 +88,10 @@ def gather(parcels: Iterable[Parcel]) -> dict[str, pa.Table]:
 
 def wrap(parcels: Iterable[Parcel]) -> Iterator[pa.RecordBatch]:
     """Rows of (kind, bucket, payload), in batches of bounded size."""
-    rows: list[tuple[str, int, memoryview]] = []
+    rows: list[tuple[str, int, bytes]] = []
     size = 0
     for parcel in parcels:
-        rows.append((parcel.kind, parcel.bucket, to_bytes(parcel.table)))
+        rows.append((parcel.kind, parcel.bucket, to_buffer(parcel.table).to_pybytes()))
         size += len(rows[-1][2])
         if size >= BATCH_BYTES:
             yield _batch(rows)
@@ -106,18 +106,18 @@ def unwrap(batches: Iterable[pa.RecordBatch]) -> Iterator[Parcel]:
             yield Parcel(kind.as_py(), from_bytes(payload.as_py()), bucket.as_py())
 
 
-def to_bytes(table: pa.Table) -> memoryview:
+def to_buffer(table: pa.Table) -> pa.Buffer:
     sink = pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, table.schema) as writer:
         writer.write_table(table)
-    return memoryview(sink.getvalue())
+    return sink.getvalue()
 
 
 def from_bytes(payload: bytes) -> pa.Table:
     return pa.ipc.open_stream(payload).read_all()
 
 
-def _batch(rows: list[tuple[str, int, memoryview]]) -> pa.RecordBatch:
+def _batch(rows: list[tuple[str, int, bytes]]) -> pa.RecordBatch:
     kinds, buckets, payloads = zip(*rows, strict=True)
     columns = [pa.array(kinds), pa.array(buckets, pa.int32()), pa.array(payloads, pa.binary())]
     return pa.RecordBatch.from_arrays(columns, ["kind", "bucket", "payload"])

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
-from udfs.parcels import Opener, to_bytes
+from udfs.parcels import Opener, to_buffer
 
 if TYPE_CHECKING:  # Spark Connect's client has none
     from pyspark import SparkContext
@@ -32,7 +32,7 @@ def run_errands(
     def run(turn: tuple[int, int]) -> Iterator[tuple[str, int, bytes]]:
         which, number = turn
         for kind, table, bucket in openers[which]([pa.record_batch([[number]], ["id"])]):
-            yield kind, bucket, bytes(to_bytes(table))
+            yield kind, bucket, to_buffer(table).to_pybytes()
 
     return context.parallelize(turns, len(turns)).flatMap(run).collect()
 
