@@ -1,6 +1,7 @@
 """Resolving again only the connected components that an increment touches."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -50,16 +51,18 @@ class Patch(NamedTuple):
         nodes = np.union1d(touched, keys_in(graph, "nodes"))
 
         edges, kept = Post.join(graph.only("edges"), new_edges), opened + int(scores.total("kept"))
-        resolved = resolve(self.resolver, edges, kept, self.slots, self.keep, remember=True)
+        shown = Post.join(self.earlier["pairs"], self.earlier["clusters"])
+        unchanged = Post.join(
+            graph.only("before").map(partial(tally_before, resolver=self.resolver)),
+            shown.map(partial(split_results, nodes=nodes)),
+        )
+        # Both resolve the opened components, and a large one takes a single task a long time.
+        with ThreadPoolExecutor(1) as thread:
+            keeping = thread.submit(self.keep, unchanged)
+            resolved = resolve(self.resolver, edges, kept, self.slots, self.keep, remember=True)
         if not resolved.whole:
             return None
-        shown = Post.join(self.earlier["pairs"], self.earlier["clusters"])
-        rest = self.keep(
-            Post.join(
-                shown.map(partial(split_results, nodes=nodes)),
-                graph.only("before").map(partial(tally_before, resolver=self.resolver)),
-            )
-        )
+        rest = keeping.result()
         named = self.keep(self._name(fresh, left, resolved.stored, rest))
         tally = add_tallies([self.tally, *resolved.tasks], tallies(rest))
         posts = {"resolved": resolved.stored, "graph": graph, "rest": rest, "named": named}

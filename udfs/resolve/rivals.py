@@ -76,6 +76,7 @@ def _propagate(ends: np.ndarray, log_odds: np.ndarray, bids: np.ndarray) -> None
     `bids` holds each place's highest bid and the sum of the rest, which keeps "all but mine" exact.
     """
     free, bid = np.ones((len(ends), 2)), np.empty((len(ends), 2))
+    odds = np.exp2(log_odds)
     for _ in range(SWEEPS):
         for pair in range(len(ends)):
             for side in range(2):
@@ -83,7 +84,7 @@ def _propagate(ends: np.ndarray, log_odds: np.ndarray, bids: np.ndarray) -> None
         for pair in range(len(ends)):
             for side in range(2):
                 place = ends[pair, side]
-                bid[pair, side] = offer = np.exp2(log_odds[pair]) * free[pair, 1 - side]
+                bid[pair, side] = offer = odds[pair] * free[pair, 1 - side]
                 bids[place, 1] += min(offer, bids[place, 0])
                 bids[place, 0] = max(offer, bids[place, 0])
         for pair in range(len(ends)):
