@@ -8,14 +8,13 @@ was at the start, times the growth of its kind.
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from scipy.sparse import csr_array
 
 from linkage.estimate.evidence import Patterns
 from linkage.estimate.mixture import Mixture, posterior
 from udfs.compare.levels import RARITIES
 from udfs.compare.tables import add_cells, count_cells
-from udfs.hashing import hash_rows
+from udfs.hashing import hash_rows, number_hashes
 
 MOST_GROWTH = 300.0  # in logs, either way: it keeps the products finite
 
@@ -80,10 +79,7 @@ def _number_kinds(outcomes: np.ndarray, scopes: np.ndarray) -> tuple[np.ndarray,
     """Each pattern's kind, and a pattern of each kind."""
     rows = np.empty((len(scopes), len(outcomes) + 1), np.uint16)
     rows[:, :-1], rows[:, -1] = outcomes.T, scopes
-    kinds = pa.array(hash_rows(rows)).dictionary_encode()
-    numbers, examples = kinds.indices.to_numpy(), np.empty(len(kinds.dictionary), np.intp)
-    examples[numbers] = np.arange(len(numbers))
-    return numbers, examples
+    return number_hashes(hash_rows(rows))
 
 
 def _blank_tables(mixture: Mixture) -> list[np.ndarray]:
