@@ -40,6 +40,7 @@ setup(
         "pyarrow>=18",
         "pydantic>=2.6",
         "pyspark>=3.5,<5",
+        "pyspellchecker>=0.8",  # the ordinary words of each language
         "rich>=13",
         "scipy>=1.12",
         "setuptools; python_version >= '3.12'",  # PySpark 3.5 imports distutils
