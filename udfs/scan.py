@@ -28,14 +28,15 @@ class Lines(NamedTuple):
     rows: int
     separator: str
     names: tuple[str, ...]
+    encoding: str
 
     def read(self, columns: list[str]) -> Iterator[pa.RecordBatch]:
         with pa.OSFile(self.file) as opened:
-            text = opened.read_at(self.size, self.start)
+            text = opened.read_at(self.size, self.start).decode(self.encoding).encode()
         table = csv.read_csv(
             pa.BufferReader(text),
-            csv.ReadOptions(use_threads=False, block_size=self.size + 1, column_names=self.names),
-            csv.ParseOptions(delimiter=self.separator),
+            csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=self.names),
+            csv.ParseOptions(delimiter=self.separator, newlines_in_values=True),
             csv.ConvertOptions(
                 column_types=dict.fromkeys(columns, pa.string()), include_columns=columns
             ),
@@ -55,7 +56,7 @@ def scan(pieces: Iterable[Piece], columns: list[str]) -> Iterator[pa.RecordBatch
         try:
             for batch in piece.read(list(set(columns))):
                 yield pa.record_batch([batch[c].cast(pa.string()) for c in columns], names)
-        except (OSError, pa.ArrowInvalid) as error:
+        except (OSError, UnicodeError, pa.ArrowInvalid) as error:
             # Worded as Spark would, since the driver explains both alike.
             cause = "FILE_NOT_EXIST" if type(error) is FileNotFoundError else "EOFException"
             raise OSError(f"{cause} in file {Path(piece.file).as_uri()}") from None

@@ -1,6 +1,7 @@
 """Rows that people add to a sheet, which have the shape of records: units, and totals."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 NUMBER = re.compile(r"[-+($£€ ]*\d[\d.,' \xa0\u202f]*(E[-+]?\d+)?[%)€ ]*", re.IGNORECASE)
@@ -22,6 +23,16 @@ def is_units(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
         if NUMBER.fullmatch(cell) or NO_UNIT.fullmatch(cell) or numbers <= 0.9 * len(column):
             return False
     return 0 < len(filled) < len(row)
+
+
+def coded_columns(rows: Sequence[Sequence[str]]) -> tuple[int, ...]:
+    """The columns in which most rows have a digit, so that "Total" could not be a value.
+
+    >>> coded_columns([["A1", "Lee", "40"], ["A2", "Ng", "7"]])
+    (0, 2)
+    """
+    places = (place for row in rows for place, cell in enumerate(row) if re.search(r"\d", cell))
+    return tuple(sorted(place for place, count in Counter(places).items() if 2 * count > len(rows)))
 
 
 def is_totals(row: Sequence[str], above: Sequence[str]) -> bool:

@@ -4,9 +4,8 @@ Spark pads short rows, cuts long ones and replaces bad bytes without a word. Sma
 checked whole beforehand, which names the line. The rest is guarded within the pass that reads it.
 """
 
-import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -15,6 +14,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import StringType, StructField, StructType
 
 from linkage.errors import InputError
+from linkage.read.annotations import NUMBER, TOTAL
 from linkage.read.columns import loose
 from linkage.read.encoding import ADVICE, LATIN_1, Encoding
 from linkage.read.failures import fail_row
@@ -47,15 +47,17 @@ def read_csv(
     if not layouts:
         return empty_frame(spark, files.path, expected)
     layout = _common_layout(layouts)
-    direct = files.local and encoding.java == "UTF-8"
-    pieces = cache(lambda: tidy_pieces(layouts) if direct else None)
-    small = files.local and sum(map(os.path.getsize, layouts)) <= CHECKED_BYTES
-    checked = small and (pieces() is not None or _check_whole(layouts, encoding))
+    pieces = cache(lambda: tidy_pieces(layouts, encoding) if files.local else None)
+    checked = _small_contents(layouts) if files.local else None
+    if checked and pieces() is None:  # finding the pieces is the quicker check, but names no line
+        for name, content in checked.items():
+            _check(name, content, layouts[name], encoding)
 
     cells = [F.col(f"c{index}") for index in range(layout.width)]
     faults = {
         f"a row does not have the header's {layout.width} values. Correct or remove it; a value "
         "that holds the separator needs double quotes around it.": F.col(UNPARSED).isNotNull(),
+        "a row holds totals, not a record. Remove it.": _is_totals(cells, layout),
         **({} if checked else _signs_of_damage(cells, layout, encoding)),
     }
     # The first condition names every cell, so Spark cannot prune columns and miss a ragged row.
@@ -93,25 +95,23 @@ def _common_layout(layouts: dict[str, CsvLayout]) -> CsvLayout:
     return layout
 
 
-def _check_whole(layouts: dict[str, CsvLayout], encoding: Encoding) -> bool:
-    """Check every row, unless there are too many; return whether that was done."""
-    allowance = CHECKED_BYTES
-    for name, layout in layouts.items():
+def _small_contents(names: Iterable[str]) -> dict[str, bytes] | None:
+    """The files unpacked, unless that is more than the driver should check."""
+    contents, allowance = {}, CHECKED_BYTES
+    for name in names:
         with open_local(name) as stream:
-            content = stream.read(allowance + 1)
-        allowance -= len(content)
-        if allowance < 0:
-            return False
-        try:
-            text = content.decode(encoding.python).removeprefix("\ufeff")
-        except UnicodeError as error:
-            raise encoding.refusal(name, error) from None
-        check_rows(_lines(text, layout.newline), layout, name)
-    return True
+            contents[name] = stream.read(allowance + 1)
+        if (allowance := allowance - len(contents[name])) < 0:
+            return None
+    return contents
 
 
-def _lines(text: str, newline: str) -> Iterator[str]:
-    return (line + newline for line in text.split(newline))
+def _check(name: str, content: bytes, layout: CsvLayout, encoding: Encoding) -> None:
+    try:
+        text = content.decode(encoding.python).removeprefix("\ufeff")
+    except UnicodeError as error:
+        raise encoding.refusal(name, error) from None
+    check_rows((line + layout.newline for line in text.split(layout.newline)), layout, name)
 
 
 def _load(spark: SparkSession, files: Files, layout: CsvLayout, encoding: Encoding) -> DataFrame:
@@ -152,6 +152,14 @@ def _is_not_a_record(cells: list[Column], layouts: list[CsvLayout]) -> Column:
     skipped = {row[: len(cells)] for layout in layouts for row in (*layout.titles, layout.header)}
     texts = [r"\s*".join(map(re.escape, " ".join(row).split())) for row in sorted(skipped)]
     return F.concat_ws(" ", *cells).rlike(rf"(?U)\A\ufeff?\s*+(?:{'|'.join(texts)}|)\s*\z")
+
+
+def _is_totals(cells: list[Column], layout: CsvLayout) -> Column:
+    """The label where a code belongs, and then numbers. Spark cannot tell which row is last."""
+    label = F.coalesce(*cells)
+    numbers = F.concat_ws("\n", *cells).rlike(rf"(?i)\A[^\n]*(?:\n{NUMBER.pattern})*\z")
+    misplaced = label == F.coalesce(*(cells[place] for place in layout.coded), F.lit(""))
+    return label.rlike(rf"(?i)\A{TOTAL.pattern}\z") & misplaced & numbers
 
 
 def _signs_of_damage(

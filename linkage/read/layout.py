@@ -9,7 +9,7 @@ from io import StringIO
 from itertools import islice
 
 from linkage.errors import InputError
-from linkage.read.annotations import is_totals, is_units
+from linkage.read.annotations import coded_columns, is_totals, is_units
 from linkage.read.columns import loose
 
 SEPARATORS = ",;\t|"
@@ -27,6 +27,7 @@ class CsvLayout:
     width: int  # values in each row
     newline: str
     units: bool  # whether the row under the header holds them
+    coded: tuple[int, ...]  # the columns of numbers and codes
 
     @property
     def names(self) -> list[str]:
@@ -69,7 +70,8 @@ def _reading(
     regular = sum(len(row) == width for row in body)
     fit = (matches[start], width > 1, regular, width)
     units = len(body) > 1 and is_units(body[0], body[1:])
-    return fit, CsvLayout(separator, tuple(rows[:start]), header, width, _newline(head), units)
+    titles, coded = tuple(rows[:start]), coded_columns([row[:width] for row in body])
+    return fit, CsvLayout(separator, titles, header, width, _newline(head), units, coded)
 
 
 def _newline(head: str) -> str:

@@ -57,6 +57,7 @@ def test_ways_of_saving(spark, write, text, encoding):
         (b"Secret\n", "header"),
         (b"4,Secr\xe9t\n", "not valid UTF-8"),
         (b'4,"Secret\n5,Lee\n', "not closed"),
+        (b"Total,3\n", "holds totals"),
     ],
 )
 def test_bad_rows_are_refused_without_quoting_them(spark, write, row, cause):
