@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from udfs.clean import Cleaning, DateEvidence, clean, date_evidence
+from udfs.clean import Cleaning, DateEvidence, clean, date_evidence, is_placeholder
 from udfs.parcels import Parcel, fill_tables
 from udfs.records import Column, Records
 
@@ -45,12 +45,14 @@ class Standardiser:
         cleaned = Column.encode(clean(raw.values, cleaning))
         filled = (cleaned.hashes != 0)[cleaned.codes]
         written = pc.match_substring_regex(raw.values, r"[\pL\pN]").to_numpy(zero_copy_only=False)
+        lost = np.flatnonzero(written & ~filled)
+        meant = is_placeholder(raw.values.take(lost), cleaning).to_numpy(zero_copy_only=False)
         undated = cleaning.kind != "date" or cleaning.date_format
         account = {
             "source": self.source,
             "column": number,
             "filled": int(counts[filled].sum()),
-            "discarded": int(counts[written & ~filled].sum()),
+            "discarded": int(counts[lost[~meant]].sum()),
             **asdict(DateEvidence() if undated else date_evidence(raw.values, counts)),
         }
         return Column(cleaned.codes[raw.codes], cleaned.values), account

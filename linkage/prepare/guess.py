@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from udfs.clean import Cleaning, clean, part
 from udfs.clean.dates import DAY_NUMBER, SPREADSHEET
+from udfs.clean.kinds import NO_VALUE_WORDS
 from udfs.compare.nicknames import nickname_table
 
 
@@ -16,7 +17,7 @@ class Guess(NamedTuple):
     meaning: str = ""  # columns with the same meaning correspond, whatever they are called
     doubt: str = ""  # why the column is better left out
     format: str | None = None
-    missing: tuple[str, ...] = ()  # stock words that stand for a blank in it
+    missing: tuple[str, ...] = ()  # stock values that stand for a blank in it
 
 
 RECORD_NUMBER = r"\b(u?u?id|guid|key|ref|reference|row|index|(rec|record) ?(id|no|num|number))\b"
@@ -69,7 +70,7 @@ SHAPED = (
 )
 REAL_DATE = r"^(1[6-9]|20)\d\d-(0[1-9]|1[0-2])-[0-3]\d$"
 QUANTITY = r"^-?(\d{1,4}|[\d,]*\.\d+|[\d. ]*,\d\d?)(E[-+]?0?\d)?$"
-STOCK_BLANKS = ("NA", "NaN", "None", "Null", "Unknown")
+STOCK_DATES = ("0001-01-01", "1800-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "9999-12-31")
 # A real surname such as Na or Null is rarer than this.
 BLANK_SHARE, FEWEST_BLANKS = 0.01, 5
 MOST = 0.7
@@ -91,11 +92,11 @@ def share(values: pa.Array, pattern: str) -> float:
 
 
 def guess_column(name: str, values: pa.Array) -> Guess:
-    said = values.filter(clean(values, Cleaning("category", missing=STOCK_BLANKS)).is_valid())
+    said = values.filter(clean(values, Cleaning("category", missing=NO_VALUE_WORDS)).is_valid())
     if not len(said):
         return Guess("text", doubt="it is empty")
     guess = _guess(name_words(name), said)
-    return guess._replace(missing=_blanks(guess.type, values))
+    return guess._replace(missing=_blanks(Cleaning(guess.type, guess.format), values))
 
 
 def _guess(words: str, values: pa.Array) -> Guess:
@@ -111,10 +112,11 @@ def _guess(words: str, values: pa.Array) -> Guess:
     return guess
 
 
-def _blanks(kind: str, values: pa.Array) -> tuple[str, ...]:
+def _blanks(cleaning: Cleaning, values: pa.Array) -> tuple[str, ...]:
     """What a program wrote for a blank, and the type would take for a value."""
-    cleaned, least = clean(values, Cleaning(kind)), max(BLANK_SHARE * len(values), FEWEST_BLANKS)
-    return tuple(w for w in STOCK_BLANKS if pc.equal(cleaned, w.upper()).true_count >= least)
+    cleaned, least = clean(values, cleaning), max(BLANK_SHARE * len(values), FEWEST_BLANKS)
+    stock = STOCK_DATES if cleaning.kind == "date" else NO_VALUE_WORDS
+    return tuple(w for w in stock if pc.equal(cleaned, w.upper()).true_count >= least)
 
 
 def _day_numbers(words: str, values: pa.Array) -> Guess | None:
@@ -174,7 +176,8 @@ def _name_or_address(words: str, values: pa.Array) -> Guess | None:
 
     if having("business", "legal_form") > 0.2:
         return Guess("business_name", "business")
-    several_words = share(values, r"\S[ ,]+\S") > MOST
+    spaced = share(values, r"\S[ ,]+\S")
+    several_words = spaced > MOST
     if several_words and having("address", "street_type") > 0.5:
         return Guess("address", "address")
     given = part(values, "name", "given") if several_words else pc.utf8_upper(values)
@@ -182,7 +185,7 @@ def _name_or_address(words: str, values: pa.Array) -> Guess | None:
         return Guess("full_name", "name") if several_words else Guess("given_name", "given")
     if "name" not in words:
         return None
-    if share(values, r"\S[ ,]+\S") < 1 - MOST:
+    if spaced < 1 - MOST:
         return Guess("surname", "surname")
     # Few businesses have a legal form in a directory, but their names run to any length.
     personal = share(values, r"^\pL[\pL'.-]*(,? +\pL[\pL'.-]*){1,3}$") > 0.9

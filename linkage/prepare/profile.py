@@ -13,6 +13,7 @@ from linkage.block.drawn import Drawn, draw_records
 from linkage.errors import InputError
 from linkage.job import Job
 from linkage.job.layout import Layout
+from linkage.prepare.guess import STOCK_DATES
 from linkage.report.fields import OUTSTANDING, THIN_TYPES
 from linkage.spark.post import slots
 from linkage.standardise.shards import Shards, standardise
@@ -21,7 +22,7 @@ FREQUENT_VALUES = 5
 FEWEST_SHOWN = 5  # drawn records; a rarer value would point to a person
 CODED_TYPES = ("category", "initial", "number", "year", "house_number")
 STOCK_WORDS = r"UNK(NOWN)?|NONE|NULL|NAN?|MISSING|REFUSED|TEST|BABY|[FL]NU|NO(T)? (FIXED|KNOWN).*"
-STOCK_VALUES = r"(.)\1{2,}|0?12345\d*|(0001|1800|1900)-01-01|1899-12-3[01]|9999-.*"
+STOCK_VALUES = "|".join([r"(.)\1{2,}|0?12345\d*|9999-.*", *STOCK_DATES])
 
 
 @dataclass(frozen=True)

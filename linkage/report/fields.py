@@ -84,6 +84,6 @@ def value_warnings(layout: Layout, shards: Shards, counts: Counts) -> Iterator[s
             lost := shards.discarded[:, field].sum()
         ):
             yield (
-                f'{lost:,} values of "{name}" were placeholders or unreadable, '
-                "and count as missing."
+                f'{lost:,} of the values of "{name}" could not be read as a {settings.type}, and '
+                f"count as missing. List any placeholders under fields.{name}.missing."
             )

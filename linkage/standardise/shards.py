@@ -40,7 +40,7 @@ class Shards:
     day_first: DayOrders  # where the data had to settle it
     records: np.ndarray  # (sources,)
     filled: np.ndarray  # (sources, columns) records with a value
-    discarded: np.ndarray  # (sources, columns) values that were placeholders or unreadable
+    discarded: np.ndarray  # (sources, columns) unreadable values, placeholders apart
     groups: list[dict[str, Any]]  # the sizes of the report's subgroups in each shard
 
     @property
@@ -183,7 +183,7 @@ def _check_readable(layout: Layout, shards: Shards) -> None:
     for source, column in np.argwhere((shards.filled == 0) & (shards.discarded > 0)):
         name, field = list(layout.columns.items())[column]
         cleaning = cleaning_of(name, field, layout.job.sources[source])
-        if cleaning.kind in PARSED_TYPES and not cleaning.missing:
+        if cleaning.kind in PARSED_TYPES:
             expected = cleaning.date_format or cleaning.kind
             hint = ' For day numbers such as 29251, it is "spreadsheet".' * (expected == "date")
             raise InputError(

@@ -24,7 +24,9 @@ def test_init_then_profile(spark, tmp_path, capsys):
     assert [(s.name, s.id) for s in job.sources] == [("a", "record_id"), ("b_export", "record_id")]
     assert job.fields["birth_date"].columns == {"b_export": "D.O.B. `born`"}
 
-    (tmp_path / "job.toml").write_text(text)
+    assert job.fields["birth_date"].missing == ("1900-01-01",)
+
+    (tmp_path / "job.toml").write_text(text.replace('"1900-01-01"', ""))
     assert main(["profile", str(tmp_path / "job.toml")]) == 0
     shown = capsys.readouterr().out
     assert "13.3%" in next(line for line in shown.splitlines() if line.startswith("birth_date"))

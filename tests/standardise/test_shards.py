@@ -61,8 +61,15 @@ def test_a_date_format_reaches_every_level():
     assert result.summary["fields"]["born"]["discarded_values"] == 1
 
 
+def test_only_unreadable_values_are_warned_of():
+    dates = ["1980-01-31", "1 Jan 1900", "1900-01-01", "Unknown", "N/A", "soon"]
+    fields = {"born": {"type": "date", "missing": ["1900-01-01"]}}
+    result = run({"a": table("born", *([date] for date in dates))}, fields, [["born"]])
+    assert any(text.startswith('1 of the values of "born"') for text in result.summary["warnings"])
+
+
 def test_a_format_that_fits_no_value_is_refused():
-    fields = {"born": {"type": "date", "format": "DD/MM/YYYY"}}
+    fields = {"born": {"type": "date", "format": "DD/MM/YYYY", "missing": ["01/01/1900"]}}
     with pytest.raises(InputError, match='"born": none of the 2 values can be read as DD/MM/YYYY'):
         run({"a": table("born", ["19800131"], ["19800202"])}, fields, [["born"]])
 

@@ -88,7 +88,7 @@ class _Parts:
     unordered: np.ndarray
 
     @classmethod
-    def read(cls, values: pa.Array, patterns: tuple[str, ...], latest_year: int) -> "_Parts":
+    def read(cls, values: pa.Array, patterns: tuple[str, ...]) -> "_Parts":
         year, month, day = np.zeros((3, len(values)), np.int32)
         unordered = np.zeros(len(values), bool)
         left = np.flatnonzero(values.is_valid().to_numpy(zero_copy_only=False))
@@ -106,7 +106,7 @@ class _Parts:
             years = _integers(found.field("year"))
             short = pc.binary_length(found.field("year")).to_numpy() == 2
             short &= (years | month[rows] | day[rows]) > 0
-            year[rows] = np.where(short, latest_year - (latest_year - years) % 100, years)
+            year[rows] = np.where(short, LATEST_YEAR - (LATEST_YEAR - years) % 100, years)
         return cls(year, month, day, unordered)
 
     @property
@@ -125,15 +125,13 @@ def _from_day_numbers(values: pa.Array) -> pa.Array:
     return pa.array(dates).cast(pa.string())
 
 
-def date(
-    values: pa.Array, date_format: str | None, day_first: bool | None, latest_year: int
-) -> pa.Array:
+def date(values: pa.Array, date_format: str | None, day_first: bool | None) -> pa.Array:
     """An impossible month or day keeps its digits: it is usually a slip in a single part."""
     if date_format == SPREADSHEET:
         values = where(values, pc.match_substring_regex(values, DAY_NUMBER), _from_day_numbers)
     # Typed dates arrive in ISO form, whatever format the text of another source has.
     patterns = (format_pattern(date_format), ISO) if date_format else SPELLINGS
-    parts = _Parts.read(values, patterns, latest_year)
+    parts = _Parts.read(values, patterns)
     swap = parts.unordered & ~parts.only_day_first if day_first is False else parts.only_month_first
     month, day = np.where(swap, parts.day, parts.month), np.where(swap, parts.month, parts.day)
     packed = parts.year * 10_000 + month * 100 + day
@@ -159,7 +157,7 @@ class DateEvidence:
 
 def date_evidence(values: pa.Array, counts: np.ndarray | None = None) -> DateEvidence:
     """What raw values say of their order. Give `counts` of distinct values to count records."""
-    parts = _Parts.read(fold(values), SPELLINGS, LATEST_YEAR)
+    parts = _Parts.read(fold(values), SPELLINGS)
     day_first, month_first = parts.only_day_first, parts.only_month_first
     ambiguous = parts.unordered & ~day_first & ~month_first & (parts.day != parts.month)
     impossible = ambiguous & (np.maximum(parts.day, parts.month) > 12)

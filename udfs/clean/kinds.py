@@ -15,7 +15,7 @@ from udfs.clean.words import Words
 
 # What programs write for a missing value. The bare words are also names and categories.
 NO_VALUE = ("N/A", "#N/A", "<NA>", "\\N", "(NULL)", "<NULL>", "#VALUE!", "#REF!", "#NAME?")
-NO_VALUE_WORDS = ("NA", "NAN", "NONE", "NULL", "UNKNOWN")
+NO_VALUE_WORDS = ("NA", "NaN", "None", "Null", "Unknown")
 NEVER_A_WORD = {"identifier", "house_number", "street", "address", "postcode", "email", "initial"}
 
 
@@ -30,7 +30,6 @@ class Cleaning:
     part: str | None = None  # such as "name.surname", taken before cleaning
     words: Edits = ()  # (word or phrase, what to write instead), over the package's tables
     decimal: str | None = None  # "." or ","
-    latest_year: int = dates.LATEST_YEAR
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
@@ -87,7 +86,7 @@ KINDS: dict[str, Cleaner] = {
     "full_name": lambda values, cleaning: _words(plain_name(values, cleaning.words), cleaning),
     "business_name": _business_name,
     "initial": _initial,
-    "date": lambda values, c: dates.date(values, c.date_format, c.day_first, c.latest_year),
+    "date": lambda values, c: dates.date(values, c.date_format, c.day_first),
     "year": _plain(numbers.year),
     "number": lambda values, cleaning: numbers.number(values, cleaning.decimal),
     "category": _plain(codes.category),
@@ -116,6 +115,19 @@ def clean(values: pa.Array, cleaning: Cleaning) -> pa.Array:
     return without(result, pc.is_in(result, cleaned))
 
 
+def is_placeholder(values: pa.Array, cleaning: Cleaning) -> pa.Array:
+    """Of values that cleaning left missing, those that were meant so and not just unreadable.
+
+    >>> dates = Cleaning("date", missing=("1900-01-01",))
+    >>> is_placeholder(pa.array(["1 Jan 1900", "unknown", "31/31"]), dates).to_pylist()
+    [True, True, False]
+    """
+    raw, cleaned = _placeholders(replace(cleaning, missing=cleaning.missing + NO_VALUE_WORDS))
+    folded = fold(values)
+    listed = cleaned.filter(pc.not_equal(cleaned, ""))
+    return pc.or_(pc.is_in(folded, raw), pc.is_in(_standardise(folded, cleaning), listed))
+
+
 def _standardise(folded: pa.Array, cleaning: Cleaning) -> pa.Array:
     if cleaning.part:
         parser, _, name = cleaning.part.partition(".")
@@ -131,6 +143,6 @@ def _placeholders(cleaning: Cleaning) -> tuple[pa.Array, pa.Array]:
     cleaned = _standardise(declared, replace(cleaning, part=None))
     if cleaning.kind == "initial":  # "Unknown" must not take every U with it
         cleaned = cleaned.filter(pc.equal(cleaned, Words.split(declared).join()))
-    return pa.concat_arrays([declared, pa.array(usual)]), pa.concat_arrays(
+    return pa.concat_arrays([declared, fold(pa.array(usual))]), pa.concat_arrays(
         [cleaned, pa.array([""])]
     )
