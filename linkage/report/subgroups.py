@@ -55,7 +55,8 @@ def link_rates(
 ) -> list[dict[str, Any]]:
     """Smaller groups are pooled with no label, and the pool is shown only if large enough itself.
 
-    `records` and `linked` are by source.
+    A rate of 0% or 100% tells of every member, so such a group is pooled too, unless the job
+    asks for its column or the whole source has that rate. `records` and `linked` are by source.
     """
     *keys, counts = (column.tolist() for column in by_group.values())
     found, rates = dict(zip(zip(*keys, strict=True), counts, strict=True)), []
@@ -67,6 +68,8 @@ def link_rates(
                 for g in column["groups"]
                 if g["source"] == number
             )
+            if job.report.subgroups is None and 0 < linked[number] < records[number]:
+                own = [(value, size, count) for value, size, count in own if 0 < count < size]
             pooled = (
                 None,
                 int(records[number]) - sum(group[1] for group in own),

@@ -21,7 +21,7 @@ from linkage.report.tallied import (
 )
 from udfs.block.parts import keys_a_record
 from udfs.report.tallies import Columns, totals
-from udfs.resolve.decisions import Threshold
+from udfs.resolve.decisions import Threshold, probability
 
 FORMAT_VERSION = 1
 LARGE_CLUSTER = 1000
@@ -157,7 +157,7 @@ def _unseen_matches(never_kept: float, resolved: Resolution) -> float:
 
 def _threshold(threshold: Threshold) -> dict[str, float | str]:
     if threshold.on_odds:
-        return {"probability": round(float(np.exp2(-np.logaddexp2(0, -threshold.bits))), 12)}
+        return {"probability": round(float(probability(np.array(threshold.bits))), 12)}
     return {"weight": threshold.bits if np.isfinite(threshold.bits) else str(threshold.bits)}
 
 

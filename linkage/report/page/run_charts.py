@@ -15,7 +15,7 @@ from linkage.report.page.figures import (
     rows,
     text,
 )
-from linkage.report.page.wording import Summary, count, counted, percent
+from linkage.report.page.wording import POOLED, Summary, count, counted, percent
 
 SHARES = {"range": [0, 1.01], "tickformat": ".0%"}
 
@@ -82,7 +82,7 @@ def link_rates(summary: Summary) -> Iterator[Chart]:
                     "hovertext": [f"{count(g['linked'])} of {count(g['records'])}" for g in own],
                 }
             )
-        labels = ["(other values)" if value is None else value or "(blank)" for value in ordered]
+        labels = [POOLED if value is None else value or "(blank)" for value in ordered]
         yield Chart(
             f"Link rate by {column['column']}",
             "In a group with a low rate, fewer have another record, or more are missed.",

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from linkage.report.page.wording import Summary, count, counted, percent, rough, span
+from linkage.report.page.wording import POOLED, Summary, count, counted, percent, rough, span
 
 NOTABLE_LOSS = 0.02  # of all matches
 NOTABLE_GAP, FEWEST_COMPARED = 0.1, 200  # between two subgroups' link rates; records in each
@@ -140,10 +140,10 @@ def _subgroups(summary: Summary) -> Iterator[Finding]:
     for column in summary.get("subgroups", ()):
         for source in summary["sources"]:
             rates = sorted(
-                (group["linked"] / group["records"], group["value"])
+                (group["linked"] / group["records"], group["value"] or POOLED)
                 for group in column["groups"]
                 if group["source"] == source
-                and group["value"]
+                and group["value"] != ""
                 and group["records"] >= FEWEST_COMPARED
             )
             if rates and (gap := rates[-1][0] - rates[0][0]) >= NOTABLE_GAP:

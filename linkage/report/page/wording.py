@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 Summary = dict[str, Any]  # as in summary.json
+POOLED = "(other values)"  # the subgroups that are not named
 
 
 def count(number: float) -> str:
