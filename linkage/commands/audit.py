@@ -10,7 +10,7 @@ import pydantic
 
 from linkage.errors import InputError
 from linkage.job import Job
-from linkage.publish import publish, write_text
+from linkage.publish import MANIFEST, claim, write_text
 from linkage.report.page import render
 from linkage.review import sitting
 from linkage.review.audit import LEAST_SIZE, USUAL_SIZE, Audit, Stratum, draw_audit
@@ -65,7 +65,7 @@ def _draw(arguments: Namespace, job: Job, summary: dict[str, Any]) -> dict[str, 
             f"limit is {MOST_LINKED_PAIRS:,}."
         )
     path = job.review.labels
-    labels = read_answers(sitting.spark_for(path), path)[1] if path else Answers()
+    labels = read_answers(None, path)[1] if path else Answers()
     audit = draw_audit(job, *sitting.open_tables(arguments.run), labels, size)
     return header_of(AUDIT) | {"size": size, "strata": [s._asdict() for s in audit.strata]}
 
@@ -84,12 +84,14 @@ def _stored_audit(ledger: Ledger, size: int | None) -> Audit:
 
 
 def _publish(folder: str, summary: dict[str, Any], results: dict[str, Any]) -> None:
-    spark, audited = sitting.spark_for(folder), summary | {"audit": results}
-    with publish(spark, folder, ["summary.json", "report.html"]) as staging:
+    audited = summary | {"audit": results}
+    with claim(None, folder, ["summary.json", "report.html"]) as output:
         if _read_summary(folder) != summary:
             raise InputError(f"{folder} has changed during the audit, and was left as it is.")
-        write_text(spark, f"{staging}/summary.json", json.dumps(audited, indent=2) + "\n")
-        write_text(spark, f"{staging}/report.html", render(audited))
+        write_text(None, f"{output.staging}/summary.json", json.dumps(audited, indent=2) + "\n")
+        write_text(None, f"{output.staging}/report.html", render(audited))
+        # It is still that run's result, so an incremental run with no changes leaves it alone.
+        output.commit(run=json.loads(sitting.read_result(folder, MANIFEST)).get("run", ""))
 
 
 def _lines(results: dict[str, Any]) -> str:

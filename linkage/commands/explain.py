@@ -14,7 +14,6 @@ from linkage.job.files import open_sources
 from linkage.publish import read_text
 from linkage.read import read_table
 from linkage.spark.session import start_session
-from linkage.storage import is_uri
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     folder = arguments.run.rstrip("/")
     path = f"{folder}/model.json"
-    trained = Trained.from_json(read_text(start_session() if is_uri(path) else None, path), path)
+    trained = Trained.from_json(read_text(None, path), path)
     left, right = (_split(trained.job, text) for text in arguments.records)
     needed = tuple(source for source in trained.job.sources if source.name in (left[0], right[0]))
     for source in needed:

@@ -7,7 +7,6 @@ from linkage.job.files import load_job, open_sources
 from linkage.prepare.job_text import blocking_text, quote
 from linkage.prepare.profile import Profile, profile
 from linkage.spark.session import start_session
-from linkage.storage import is_uri
 
 MOST_PLACEHOLDERS = 10  # shown for a field
 
@@ -17,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    job = load_job(start_session() if is_uri(arguments.job) else None, arguments.job)
+    job = load_job(None, arguments.job)
     found = profile(job, open_sources(start_session(), job))
     sections = [_completeness(found), _values(found), _passes(found)]
     if job.blocking.passes is None and found.layout.blocking:

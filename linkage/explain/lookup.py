@@ -43,7 +43,7 @@ def find_records(
         source = layout.job.sources[source_number(layout.job, name)]
         wanted = {id_ for own, id_ in names if own == name}
         text = select_text(layout, source, sources[name])
-        text = text.withColumn(text.columns[0], F.regexp_replace(text[0], r"(?U)^\s+|\s+$", ""))
+        text = text.withColumn(text.columns[0], trimmed_id(text))
         rows = text.where(text[0].isin(*(id_.strip() for id_ in wanted))).take(len(wanted) + 1)
         for id_ in sorted(wanted):
             own = [row for row in rows if row[0] == id_.strip()]
@@ -53,6 +53,11 @@ def find_records(
             values = dict(zip(layout.columns, own[0][1:], strict=True))
             found[name, id_] = Record(name, id_.strip(), values)
     return found
+
+
+def trimmed_id(text: DataFrame) -> Column:
+    """The id in a source's `select_text`, as the results have it."""
+    return F.regexp_replace(text[0], r"(?U)^\s+|\s+$", "")
 
 
 def _outcome(pairs: DataFrame, clusters: DataFrame, left: Name, right: Name) -> Outcome:

@@ -16,7 +16,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.worksheet import Worksheet
 
 from linkage.errors import InputError
-from linkage.review.cards import Cards, verdict
+from linkage.review.cards import Cards
 from linkage.review.labels import Label, checked
 from linkage.review.queue import Question
 
@@ -42,8 +42,8 @@ def write_sheet(path: str, purpose: str, questions: Sequence[Question], cards: C
         # JSON keeps any id intact. Spreadsheets would read _x0041_ as a letter.
         key = json.dumps([purpose, question.left, question.right]).replace("_", r"\u005f")
         _add_row(sheet, row, ["", *(value for both in sides for value in both), key])
-        for number, both in list(enumerate(sides, 1))[2:]:
-            if verdict(*both) == "differs":
+        for number, verdict in enumerate(cards.verdicts(question), 3):  # after source and id
+            if verdict == "differs":
                 sheet.cell(row, 2 * number).fill = sheet.cell(row, 2 * number + 1).fill = DIFFERS
     for number, cells in enumerate(sheet.iter_cols(values_only=True), 1):
         longest = max(len(str(value or "")) for value in (*cells, "non-match"))

@@ -5,9 +5,10 @@ import webbrowser
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame
 
 from linkage.errors import InputError
+from linkage.estimate.stored import Trained
 from linkage.job import Job
 from linkage.job.files import load_job, open_sources
 from linkage.publish import read_text
@@ -40,12 +41,8 @@ def open_job(arguments: Namespace) -> Job:
     return load_job(None, arguments.job)
 
 
-def spark_for(path: str) -> SparkSession | None:
-    return start_session() if is_uri(path) else None
-
-
 def read_result(folder: str, name: str) -> str:
-    return read_text(spark_for(folder), f"{folder.rstrip('/')}/{name}")
+    return read_text(None, f"{folder.rstrip('/')}/{name}")
 
 
 def open_tables(folder: str) -> tuple[DataFrame, DataFrame]:
@@ -59,7 +56,9 @@ def ask(arguments: Namespace, ledger: Ledger, questions: list[Question], purpose
     waiting = [question for question in questions if question.pair not in ledger.answers.given]
     if not waiting:
         return print("No pairs are waiting for an answer.")
-    cards = Cards.fetch(ledger.job, open_sources(start_session(), ledger.job), waiting)
+    model = Trained.from_json(read_result(arguments.run, "model.json"), arguments.run)
+    sources = open_sources(start_session(), ledger.job)
+    cards = Cards.fetch(ledger.job, sources, waiting, model.day_first)
     if arguments.export:
         write_sheet(arguments.export, purpose, waiting, cards)
         return print(f"Wrote {len(waiting):,} pairs to {arguments.export}. Fill in its answers.")

@@ -61,7 +61,10 @@ def test_review_then_run_then_audit(spark, tmp_path, capsys):
     assert len(labels) == 20
     assert all((cluster[a[1]] == cluster[b[1]]) == (given == "match") for a, b, given in labels)
 
+    manifest = folder / "_manifest.json"
+    made_by = json.loads(manifest.read_text())["run"]
     ask("audit", "--size", 5000)  # all there are, so the figure is exact
+    assert json.loads(manifest.read_text())["run"] == made_by
     false = sum(
         cluster[a] == cluster[b] and entity[a] != entity[b] for a, b in combinations(entity, 2)
     )
