@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 
 from linkage.errors import InputError
 from linkage.evaluate.confusion import Confusion
-from linkage.read import find_column
+from linkage.read import as_text, find_column
 
 if TYPE_CHECKING:
     from pyspark.sql import Column, DataFrame
@@ -49,10 +49,10 @@ def evaluate(
 
 def one_row_a_record(table: DataFrame, label: str, name: str) -> DataFrame:
     columns = [*KEY, label]
-    found = [find_column(table, column, name) for column in columns]
+    found = [find_column(table, column, "records", name) for column in columns]
     # As text, so that the id 7 in a Parquet file is the id "7" in a CSV file.
-    as_text = [F.nullif(F.col(column).cast("string"), F.lit("")) for column in found]
-    rows = table.select(*as_text).toDF(*columns)
+    texts = [F.nullif(as_text(table, column), F.lit("")) for column in found]
+    rows = table.select(*texts).toDF(*columns)
     return rows.groupBy(*KEY).agg(F.min(label).alias(label), F.count("*").alias(f"{label}_rows"))
 
 
