@@ -21,7 +21,7 @@ from linkage.standardise.shards import Shards
 from udfs.block.draw import count_common
 from udfs.block.keys import pass_keys
 
-PAIRS_A_RECORD, LEAST_PAIRS = 25, 10_000_000
+CHOSEN_PAIRS_A_RECORD, LEAST_PAIRS = 25, 10_000_000
 WORD_PAIRS_A_PAIR = 16  # comparing so many words, each with each, takes as long as a usual pair
 HEADROOM = 0.8  # of max_pairs, which is a hard limit while the costs are estimates
 # Each pass sorts every record again, so small inputs can afford more of them.
@@ -53,7 +53,7 @@ def choose_passes(layout: Layout, drawn: Drawn | None) -> tuple[Key, ...]:
     fields = useful_fields(layout, drawn) if drawn and drawn.all_pairs else []
     if drawn is None or not fields or not room:
         return ((next(iter(layout.job.fields)),),)[:room]
-    budget, matches = pair_budget(layout, drawn), simulate_matches(layout, drawn, fields)
+    budget, matches = affordable_pairs(layout, drawn), simulate_matches(layout, drawn, fields)
     parts, least = key_parts(layout, drawn, matches), LEAST_GAIN * len(matches)
 
     share = min(TRAINED_SHARE * budget, TRAINED_PAIRS_A_RECORD * records)
@@ -74,12 +74,12 @@ def choose_passes(layout: Layout, drawn: Drawn | None) -> tuple[Key, ...]:
     return (*whole.written(first), *((UNTRAINED + key[0], *key[1:]) for key in later))
 
 
-def pair_budget(layout: Layout, drawn: Drawn) -> float:
+def affordable_pairs(layout: Layout, drawn: Drawn) -> float:
     stated = layout.job.blocking.max_pairs
     if stated is None:
         words = (typical_words(drawn.records.columns[n]) for n in wordy_fields(layout, drawn))
         work = 1 + sum(count**2 for count in words) / WORD_PAIRS_A_PAIR
-        return max(LEAST_PAIRS / work, PAIRS_A_RECORD * float(drawn.sizes.sum()))
+        return max(LEAST_PAIRS / work, CHOSEN_PAIRS_A_RECORD * float(drawn.sizes.sum()))
     spent = sum(drawn.pairs(pass_keys(drawn.records, (parts,))) for parts in layout.passes)
     return max(HEADROOM * stated - spent, 1)
 
