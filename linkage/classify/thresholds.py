@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from udfs.resolve.decisions import probability
+
 
 def link_weight(weights: np.ndarray, u: np.ndarray, mu: float) -> float:
     """The lowest weight at or above which the patterns hold at most mu of the non-matches."""
@@ -21,7 +23,5 @@ def log_odds_for_rate(log_odds: np.ndarray, counts: np.ndarray, false_link_rate:
     """The lowest log2 odds such that at most this share of the links is expected to be false."""
     levels, numbers = np.unique(-log_odds, return_inverse=True)
     pairs = np.bincount(numbers, counts, len(levels))
-    within = np.cumsum(pairs * np.exp2(-np.logaddexp2(0, -levels))) <= false_link_rate * np.cumsum(
-        pairs
-    )
+    within = np.cumsum(pairs * probability(levels)) <= false_link_rate * np.cumsum(pairs)
     return float(-levels[within][-1]) if within.any() else np.inf

@@ -9,14 +9,12 @@ import numpy as np
 from linkage.block.counts import Counts, check_budget, count_pass
 from linkage.compare.scores import Scores
 from linkage.job.layout import Layout
-from linkage.spark.post import Post, buckets_for
+from linkage.spark.post import Keep, Post, buckets_for
 from linkage.standardise.shards import Shards
 from udfs.block.residuals import MILLIONTHS, Sieve
 from udfs.resolve.decisions import Rule
 
 RECORDS_A_BUCKET = 500_000
-
-Keep = Callable[[Post], Post]
 
 
 class Rounds(NamedTuple):

@@ -38,13 +38,12 @@ def score(
     *,
     keep: Keep = lambda post: post.stored(),
     fresh: Post | None = None,
-    salt: int = 0,
 ) -> Scores:
     """With `fresh` shards, which are held in memory, only the pairs that have an end in those."""
     with_non_links = layout.job.output.non_links
     spared = (np.arange(len(layout.passes)) < layout.match_keys) | with_non_links
     scorer = Scorer(
-        writer=edge_writer(layout, sweeper, counts.salt if counts else salt),
+        writer=edge_writer(layout, sweeper, counts.salt if counts else 0),
         weights=model.weights,
         bounds=bound_weights(model, layout.passes, floors, spared),
         floors=floors,

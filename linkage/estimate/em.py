@@ -130,7 +130,6 @@ def _stretch(start: Mixture, step: Mixture, stride: float, problem: Problem) -> 
 
 def capped_sizes(sizes: np.ndarray, is_match: np.ndarray, problem: Problem) -> np.ndarray:
     sizes = np.maximum(sizes, 1e-12)
-    sizes[:, is_match] *= np.minimum(1, problem.most_matches / sizes[:, is_match].sum(axis=1))[
-        :, None
-    ]
+    room = problem.most_matches / sizes[:, is_match].sum(axis=1)
+    sizes[:, is_match] *= np.minimum(room, 1)[:, None]
     return sizes

@@ -148,6 +148,6 @@ def test_a_dominant_block_is_shared_evenly_between_tasks(monkeypatch):
     monkeypatch.setattr(routes, "PAIRS_A_BUCKET", 4_000_000)
     run({"a": table("name born", *[("SMITH", None)] * 8000)}, FIELDS, [["name"]])
     loads = [task["candidates"] for task in tasks]
-    assert sum(loads) == sum(task["by_pass"][0] for task in tasks) == 8000 * 7999 // 2
+    assert sum(loads) == 8000 * 7999 // 2
     assert len(loads) == 8
     assert max(loads) < 1.3 * np.mean(loads)

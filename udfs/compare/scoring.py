@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from udfs.block.seats import count_pairs
 from udfs.compare.edges import EdgeWriter
 from udfs.compare.screen import Bounds
 from udfs.compare.sweep import Blocks, Sweeper
@@ -40,7 +39,6 @@ class Scorer:
             yield from merged(self.score(self.sweeper.open(seated), started))
 
     def score(self, blocks: Blocks, started: float) -> Iterator[Parcel]:
-        rectangles = blocks.rectangles
         weigh_all = self.with_non_links or self.match_keys
         needed = np.full_like(self.floors, -np.inf) if weigh_all else self.floors
         owned = compared = kept = 0
@@ -55,8 +53,6 @@ class Scorer:
                     pairs = (of[chosen] for of in (batch.left, batch.right, batch.states, weights))
                     yield Parcel(kind, self.writer.table(blocks.records, blocks.keys, *pairs))
             resumed = time.perf_counter()
-        by_pass = np.zeros(len(self.sweeper.passes), np.int64)
-        np.add.at(by_pass, rectangles.passes, count_pairs(rectangles))
-        tally = {"candidates": owned, "compared": compared, "kept": int(kept), "by_pass": by_pass}
+        tally = {"candidates": owned, "compared": compared, "kept": int(kept)}
         tally |= {"kernel_seconds": kernel_seconds, "seconds": time.perf_counter() - started}
         yield Parcel("tally", pa.Table.from_pylist([tally]))

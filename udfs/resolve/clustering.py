@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from udfs.resolve.clusters import (
-    REVIEW,
     TAKE,
+    WEAK,
     WEIGH,
     Clusters,
     Proposals,
@@ -18,8 +18,8 @@ from udfs.resolve.clusters import (
 )
 from udfs.resolve.decisions import LINK, Decided, Edges, Rule, probability
 from udfs.resolve.evidence import Judge
-from udfs.resolve.graph import components
-from udfs.resolve.review import review
+from udfs.resolve.graph import components, newly_connected
+from udfs.resolve.placement import place
 
 
 class Clustering(NamedTuple):
@@ -39,7 +39,7 @@ def cluster(
     edges: Edges, decided: Decided, rule: Rule, judge: Judge, on_evidence: bool
 ) -> Clustering:
     linked = decided.decisions == LINK
-    kinds = np.select([linked & (edges.forced | (not on_evidence)), linked], [TAKE, WEIGH], REVIEW)
+    kinds = np.select([linked & (edges.forced | (not on_evidence)), linked], [TAKE, WEIGH], WEAK)
     # A pair that lost to its rivals has had its hearing.
     heard = np.flatnonzero(linked | (~decided.exclusive & on_evidence))
     order = heard[np.argsort(-decided.log_odds[heard], kind="stable")]
@@ -55,16 +55,16 @@ def cluster(
         return Clustering(clusters.labels, *_pairwise_errors(edges, decided, rule, clusters.labels))
 
     # Records that a key, a label or a one-to-one contest has placed stay where they are.
-    settled, sureness = np.zeros(len(edges.sources), np.bool_), np.ones(len(edges.sources))
-    fixed = linked & (edges.forced | decided.exclusive)
-    for ends in (edges.left, edges.right):
-        settled[ends[fixed]] = True
-        np.minimum.at(sureness, ends[fixed], probability(decided.log_odds[fixed]))
-    labels, sure, elsewhere = review(judge, standards, proposals, clusters, settled, apart)
+    settled = np.zeros(len(edges.sources), np.bool_)
+    fixed = order[(linked & (edges.forced | decided.exclusive))[order]]
+    settled[edges.left[fixed]] = settled[edges.right[fixed]] = True
+    labels, sure, elsewhere = place(judge, standards, proposals, clusters, settled, apart)
 
     sizes = np.bincount(labels, minlength=len(labels))[labels]
     share = _counted_share(edges, decided, rule)
-    false = share * _doubtful_pairs(labels, np.minimum(sureness, sure), sizes)
+    false = share * (
+        _doubtful_pairs(labels, sure, sizes) + _doubtful_links(edges, decided, fixed, labels)
+    )
     lost = decided.exclusive & (labels[edges.left] != labels[edges.right])
     missed = probability(decided.log_odds[lost & rule.scopes.counted[rule.scope_of(edges)]]).sum()
     missed += share * _split_pairs(judge, standards, proposals, clusters, elsewhere)
@@ -95,6 +95,16 @@ def _doubtful_pairs(labels: np.ndarray, sureness: np.ndarray, sizes: np.ndarray)
     others = np.bincount(labels, sureness)[labels] - sureness
     true = np.where(sizes == 2, sureness, sureness * others)
     return float((sizes - 1 - true).sum() / 2)
+
+
+def _doubtful_links(edges: Edges, decided: Decided, links: np.ndarray, labels: np.ndarray) -> float:
+    """Two records are as sure as the weakest link on the strongest path between them.
+
+    The `links` are strongest first.
+    """
+    links = links[labels[edges.left[links]] == labels[edges.right[links]]]
+    pairs = newly_connected(len(labels), edges.left[links], edges.right[links])
+    return float(pairs @ probability(-decided.log_odds[links]))
 
 
 def _split_pairs(

@@ -10,7 +10,7 @@ from udfs.resolve.graph import find
 
 DELEGATES = 10  # records that speak for a cluster. They are its first, by a hash of their ids.
 MOST_SWEEPS = 4
-TAKE, WEIGH, REVIEW = range(3)
+TAKE, WEIGH, WEAK = range(3)
 
 
 class Proposals(NamedTuple):
@@ -20,7 +20,7 @@ class Proposals(NamedTuple):
     right: np.ndarray
     scopes: np.ndarray
     # TAKE: join unless a unique source forbids it. WEIGH: a link, to be checked if it joins larger
-    # clusters. REVIEW: too weak alone, but its clusters may have more to say.
+    # clusters. WEAK: too weak alone, but its clusters may have more to say.
     kinds: np.ndarray
 
 
@@ -97,7 +97,7 @@ def grow(
             kind, scope = proposals.kinds[pair], proposals.scopes[pair]
             if a == b or clusters.unique_sources[a] & clusters.unique_sources[b]:
                 continue
-            if (kind == REVIEW and total == 2) or _are_foes(foes, labels, a, b):
+            if (kind == WEAK and total == 2) or _are_foes(foes, labels, a, b):
                 continue
             if kind != TAKE and total > 2:
                 if (a, b) in refused and refused[a, b] == total:

@@ -13,6 +13,7 @@ import pyarrow as pa
 from udfs.hashing import bucket_of, mix, uniform
 from udfs.parcels import Parcel, gather, scatter
 from udfs.resolve.graph import components, number_nodes
+from udfs.resolve.labelled import pair_hashes
 from udfs.resolve.results import look_up
 
 LABELLED_STRENGTH = 1e6  # bits
@@ -139,7 +140,7 @@ def _roots(one: pa.ChunkedArray, other: pa.ChunkedArray) -> tuple[np.ndarray, np
 
 def _strengths(edges: pa.Table) -> tuple[np.ndarray, np.ndarray]:
     """Weights with their ties broken by a hash, and another such random number."""
-    pair = mix(edges["key_l"].to_numpy()) ^ edges["key_r"].to_numpy().view(np.uint64)
+    pair = pair_hashes(edges)
     strengths = edges["weight"].to_numpy() + uniform(pair, 0) / 1024
     if "label" in edges.column_names:  # a labelled pair is never cut
         strengths += LABELLED_STRENGTH * (edges["label"].to_numpy() != 0)

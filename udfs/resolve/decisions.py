@@ -47,9 +47,7 @@ class Decided(NamedTuple):
 @dataclass(frozen=True)
 class Rule:
     scopes: Scopes
-    prior_weights: (
-        np.ndarray
-    )  # (scopes,) log2 odds of a match for two records with no other partner
+    prior_weights: np.ndarray  # (scopes,) log2 odds for two records with no other partner
     link: Threshold
     possible: Threshold
     margin: float  # a link is this many times as probable as its best rival

@@ -28,6 +28,18 @@ def components(nodes: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return parents
 
 
+@compiled
+def newly_connected(nodes: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """For each edge in turn, the pairs of nodes that no earlier edges had connected."""
+    parents, sizes, pairs = np.arange(nodes), np.ones(nodes), np.zeros(len(left))
+    for edge in range(len(left)):
+        a, b = find(parents, left[edge]), find(parents, right[edge])
+        if a != b:
+            pairs[edge], parents[b] = sizes[a] * sizes[b], a
+            sizes[a] += sizes[b]
+    return pairs
+
+
 def number_nodes(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The distinct labels in order, and both ends of each edge as positions among them."""
     labels, numbers = np.unique(np.concatenate([left, right]), return_inverse=True)

@@ -31,10 +31,10 @@ def send_table(parcels: Iterator[Parcel], kind: str, table: pa.Table) -> Iterato
 
 def without_labelled(parcels: Iterator[Parcel], labelled: pa.Table) -> Iterator[Parcel]:
     """Drop the labelled pairs, which travel separately, and mark the rest as unlabelled."""
-    taken = _pair_hashes(labelled)
+    taken = pair_hashes(labelled)
     for parcel in parcels:
         if parcel.kind in ("edges", "non-links"):
-            table = parcel.table.filter(~np.isin(_pair_hashes(parcel.table), taken))
+            table = parcel.table.filter(~np.isin(pair_hashes(parcel.table), taken))
             table = table.append_column("label", pa.array(np.zeros(len(table), np.int8)))
             if len(table):
                 yield parcel._replace(table=table)
@@ -42,7 +42,7 @@ def without_labelled(parcels: Iterator[Parcel], labelled: pa.Table) -> Iterator[
             yield parcel
 
 
-def _pair_hashes(edges: pa.Table) -> np.ndarray:
+def pair_hashes(edges: pa.Table) -> np.ndarray:
     return mix(edges["key_l"].to_numpy()) ^ edges["key_r"].to_numpy().view(np.uint64)
 
 

@@ -122,9 +122,8 @@ class Resolver:
         sizes = sizes[sizes > 1]
         linked_pairs = (sizes * (sizes - 1) // 2).sum()
         if len(scopes.unique) > 1:
-            of_source = np.unique(labels * len(scopes.unique) + edges.sources, return_counts=True)[
-                1
-            ]
+            cells = labels * len(scopes.unique) + edges.sources
+            _, of_source = np.unique(cells, return_counts=True)
             linked_pairs -= (of_source * (of_source - 1) // 2).sum()
         return {
             "links": int((decisions == LINK).sum()),

@@ -16,7 +16,7 @@ from udfs.resolve.evidence import Judge
 from udfs.resolve.rivals import LIMIT, best_rival
 
 
-class Review(NamedTuple):
+class Placement(NamedTuple):
     """Each indexed by record."""
 
     labels: np.ndarray
@@ -24,14 +24,14 @@ class Review(NamedTuple):
     elsewhere: np.ndarray  # the expected records of its entity in other clusters
 
 
-def review(
+def place(
     judge: Judge,
     standards: Standards,
     proposals: Proposals,
     clusters: Clusters,
     settled: np.ndarray,
     apart: np.ndarray,
-) -> Review:
+) -> Placement:
     """A record that fits no cluster well enough, or two about equally, is left alone."""
     count, own = len(clusters.labels), clusters.labels
     records, labels, scopes = _options(proposals, own, settled, apart)
@@ -51,7 +51,7 @@ def review(
     # Two records that must stay apart may have moved to one cluster at the same time.
     clashing = apart[choices[apart[:, 0]] == choices[apart[:, 1]]]
     choices[clashing], sureness[clashing] = -1, 1
-    return Review(
+    return Placement(
         _relabel(own, choices), sureness, np.bincount(records, chances * sizes * ~chosen, count)
     )
 
