@@ -10,6 +10,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -41,6 +42,7 @@ def main() -> None:
     for job in arguments.jobs:
         name = f"{job.resolve().parent.name}-{job.stem}"
         ours, theirs = arguments.work / name, arguments.work / f"{name}-peer"
+        shutil.rmtree(ours, ignore_errors=True)  # or a killed run would be resumed
         command = [sys.executable, "-m", "linkage", "run", str(job), "--output", str(ours)]
         result = measure_shuffles(command) if arguments.shuffle else measure(command)
         if not result["finished"]:

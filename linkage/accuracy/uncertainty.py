@@ -36,7 +36,7 @@ def parameter_uncertainty(
     pairs, linked = patterns.counts * counted[patterns.scopes], linked[chosen]
 
     totals, levels = [], []
-    for draw in sample(free, problem, evidence.match_scale, draws):
+    for draw in sample(free, problem, evidence.match_unit, draws):
         matches, lost = pairs * draw.match_shares, draw.lost[counted].sum()
         everyone = draw.mixture.sizes[counted][:, free.is_match].sum()
         totals.append([(pairs - matches) @ linked, matches @ ~linked + lost, lost, everyone])

@@ -35,7 +35,8 @@ class Chance:
     @classmethod
     def count(cls, evidence: Evidence, shares: np.ndarray, frequencies: bool) -> "Chance":
         """`shares` is each pattern's probability of being chance."""
-        patterns, scales = evidence.patterns, (evidence.random_scale, evidence.blocked_scale)
+        patterns, least = evidence.patterns, evidence.entity_unit
+        scales = max(evidence.random_scale, least), max(evidence.blocked_scale, least)
         tallies = Tallies(evidence, patterns, patterns.counts * shares, scales)
         others = Tallies(evidence, patterns, patterns.counts * (1 - shares), scales)
         margins, rarities = {}, {}

@@ -129,7 +129,7 @@ class Blueprint:
                     0.7 if (part, margins.role) == (Part.RELATIVES, Role.FAMILY) else 0.03
                 )
                 strength = CHANCE_PRIOR
-            pseudo = prior * strength * self.evidence.match_scale
+            pseudo = prior * strength * self.evidence.match_unit
             bare = Factor(field, inside, capped_shares(first, caps), np.empty(0), pseudo, caps)
             yield self.with_rarities(part, bare, chance, np.zeros((*first.shape, RARITIES)))
 

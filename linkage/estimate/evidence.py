@@ -101,6 +101,17 @@ class Evidence:
     random_scale: float  # an unblocked pair
     # (patterns,) pairs that a pass finds though they are not `blocked`: see compare/training.py
     aside: np.ndarray | bool = False
+    sharing: float = 1.0  # matches a record, where there are more than one
+
+    @property
+    def match_unit(self) -> float:
+        """The matches that are worth one observation: a record's slips recur in all its pairs."""
+        return self.match_scale * self.sharing
+
+    @property
+    def entity_unit(self) -> float:
+        """Likewise of an entity's values, and of how two entities compare."""
+        return self.match_unit * self.sharing
 
     @property
     def comparisons(self) -> tuple[Comparison, ...]:

@@ -92,19 +92,21 @@ class Fitter:
         )
         return self._with_ladders(fit.mixture, shares, chance).beside(others), report
 
+    def sharing(self) -> float:
+        """Roughly how many matches there are for each record, but at least 1."""
+        records = self.evidence.records.sum()
+        most = np.minimum(_likely_matches(self.evidence)[1], most_matches(self.evidence)).sum()
+        if most <= records or not self.settings.latent:
+            return 1.0
+        return max(1.0, _matches(self._settle_chance()[2]) / records)
+
     def _settle_chance(self) -> tuple[Chance, Parents, Mixture]:
         """Fit chance while matches are held to what is usual.
 
         Given free rein from the start, the match class would take over whatever dependence there
         is among strangers, such as names that go together by origin.
         """
-        patterns, active = self.evidence.patterns, self.evidence.active
-        groups = patterns.groups[active]
-        close, observed = (groups <= Group.NEAR).sum(axis=0), (groups != Group.MISSING).sum(axis=0)
-        likely = (close > 0.7 * observed) & (close >= min(3, len(active)))
-        matches = (
-            np.bincount(patterns.scopes, patterns.counts * likely, len(self.evidence.pairs)) + 1
-        )
+        likely, matches = _likely_matches(self.evidence)
         by_chance, parents = 1.0 - likely, self.settings.declared
         chance = Chance.count(self.evidence, by_chance, self.settings.frequencies)
         for _ in range(2):
@@ -163,9 +165,9 @@ class Fitter:
     def _maximise(self, mixture: Mixture, problem: Problem, iterations: int) -> Fit:
         iterations = min(iterations, self.settings.iterations)
         tolerance = TOLERANCE + TOLERANCE_A_PATTERN * len(problem.patterns)
-        return maximise(mixture, problem, iterations, tolerance * self.evidence.match_scale)
+        return maximise(mixture, problem, iterations, tolerance * self.evidence.match_unit)
 
-    def _tallies(self, mixture: Mixture, shares: np.ndarray) -> list[Tallies]:
+    def _tallies(self, mixture: Mixture, shares: np.ndarray, unit: float) -> list[Tallies]:
         """For each factor, the blocked pairs of the classes that use it."""
         patterns, scale = self.evidence.patterns, self.evidence.match_scale
         users = [
@@ -177,14 +179,13 @@ class Fitter:
             counts = patterns.counts * shares[list(classes)].sum(axis=0)
             chosen = patterns.blocked & (counts > NEGLIGIBLE * scale)
             tallies[classes] = Tallies(
-                self.evidence, patterns.where(chosen), counts[chosen], (scale, scale)
+                self.evidence, patterns.where(chosen), counts[chosen], (unit, unit)
             )
         return [tallies[classes] for classes in users]
 
     def _with_rarities(self, mixture: Mixture, shares: np.ndarray, chance: Chance) -> Mixture:
-        parts = zip(
-            self.blueprint.slots, mixture.factors, self._tallies(mixture, shares), strict=True
-        )
+        counted = self._tallies(mixture, shares, self.evidence.entity_unit)
+        parts = zip(self.blueprint.slots, mixture.factors, counted, strict=True)
         factors = (
             self.blueprint.with_rarities(
                 part, f, chance, tallies.sampled_states(f.field, f.parents)
@@ -195,7 +196,7 @@ class Fitter:
 
     def _with_ladders(self, mixture: Mixture, shares: np.ndarray, chance: Chance) -> Mixture:
         factors = list(mixture.factors)
-        for number, tallies in enumerate(self._tallies(mixture, shares)):
+        for number, tallies in enumerate(self._tallies(mixture, shares, self.evidence.match_unit)):
             (part, field), factor = self.blueprint.slots[number], factors[number]
             if part in (Part.PERSON, Part.HOME) and factor.prior is not None:
                 pairs = tallies.sampled_states(field, factor.parents).sum(axis=-1)
@@ -208,7 +209,7 @@ class Fitter:
         """Let errors among matches go together, where they are declared to or are seen to."""
         slots, factors = self.blueprint.slots, list(mixture.factors)
         families = Families()
-        for number, tallies in enumerate(self._tallies(mixture, shares)):
+        for number, tallies in enumerate(self._tallies(mixture, shares, self.evidence.match_unit)):
             (part, field), factor = slots[number], factors[number]
             if part not in (Part.PERSON, Part.HOME, Part.SHARED_HOME) or factor.prior is None:
                 continue
@@ -222,9 +223,17 @@ class Fitter:
             if parents:
                 comparison = self.evidence.comparisons[field]
                 factors[number] = with_parents(
-                    factor, parents, comparison, self.evidence.match_scale
+                    factor, parents, comparison, self.evidence.match_unit
                 )
         return replace(mixture, factors=tuple(factors))
+
+
+def _likely_matches(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
+    """(patterns,) whether most fields agree, and (scopes,) how many such pairs there are."""
+    patterns, groups = evidence.patterns, evidence.patterns.groups[evidence.active]
+    close, observed = (groups <= Group.NEAR).sum(axis=0), (groups != Group.MISSING).sum(axis=0)
+    likely = (close > 0.7 * observed) & (close >= min(3, len(evidence.active)))
+    return likely, np.bincount(patterns.scopes, patterns.counts * likely, len(evidence.pairs)) + 1
 
 
 def _fixed(factor: Factor, given: dict[int, np.ndarray]) -> Factor:

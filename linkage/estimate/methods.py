@@ -1,6 +1,6 @@
 """From a job's choice of method to a fitted model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,6 +25,7 @@ class Estimate:
     unblocked: np.ndarray  # (scopes,) matches that no pass finds
     match_shares: np.ndarray  # (patterns,) the probability that each is a match
     mixture: Mixture | None = None  # the model before it was rounded
+    sharing: float = 1.0  # as in Evidence
 
 
 def estimate(
@@ -37,11 +38,14 @@ def estimate(
             0 * evidence.pairs,
             0 * evidence.patterns.counts,
         )
+    settings = _settings(job, evidence)
+    evidence = replace(evidence, sharing=Fitter(evidence, settings).sharing())
     taught = evidence if labelled is None else with_labels(evidence, labelled, job.review.weight)
-    mixture, convergence = Fitter(taught, _settings(job, evidence)).fit()
+    mixture, convergence = Fitter(taught, settings).fit()
     shares = posterior(mixture.log_intensities(evidence.patterns))[0][mixture.is_match].sum(axis=0)
     unblocked = lost_matches(evidence, mixture, shares)
-    return Estimate(Model.of(fields, mixture), convergence, unblocked, shares, mixture)
+    model = Model.of(fields, mixture)
+    return Estimate(model, convergence, unblocked, shares, mixture, evidence.sharing)
 
 
 def silent_model(fields: Fields, pairs: np.ndarray) -> Model:

@@ -20,7 +20,7 @@ def with_labels(evidence: Evidence, labelled: Patterns, weight: float) -> Eviden
     labelled = labelled.where(labelled.blocked | (labelled.labels > 0))
     if not weight or not len(labelled):
         return evidence
-    patterns, each = evidence.patterns, weight * evidence.match_scale
+    patterns, each = evidence.patterns, weight * evidence.match_unit
     distinct, numbers = np.unique(
         np.append(_hashes(patterns), _hashes(labelled)), return_inverse=True
     )

@@ -1,5 +1,6 @@
 """What a run learnt of its input and its model, as plain data that later stages can be given."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -90,6 +91,7 @@ def _gibbs(
     states = np.ascontiguousarray(patterns.states.T, np.uint16)
     weights = weigh(fitted.model.weights, states, patterns.scopes.astype(np.int16))
     linked = rule.link.reached(weights, weights + fitted.model.prior_weights[patterns.scopes])
+    evidence = replace(evidence, sharing=fitted.sharing)
     return parameter_uncertainty(evidence, fitted.mixture, linked, draws)
 
 
