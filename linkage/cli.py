@@ -58,7 +58,7 @@ def _dispatch(words: list[str]) -> None:
     if name not in COMMANDS:
         advice = did_you_mean(name, COMMANDS) or ' "linkage --help" lists them.'
         raise InputError(f'There is no command "{name}".{advice}')
-    command = import_module(f"linkage.commands.{name.replace('-', '_')}")
+    command = import_module(f"linkage.commands.{name}")
     parser = ArgumentParser(prog=f"linkage {name}", description=COMMANDS[name])
     command.add_arguments(parser)
     command.run(parser.parse_args(rest))

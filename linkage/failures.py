@@ -39,7 +39,7 @@ def describe(error: BaseException) -> str:
         return f"{error.filename}: {error.strerror}."
     return (
         f"Failed with {type(error).__name__}{_place(text)}. "
-        "Set LINKAGE_DEBUG=1 for the details, which may quote records."
+        f"Set {DEBUG}=1 for the details, which may quote records."
     )
 
 

@@ -24,11 +24,11 @@ from linkage.report.page import render
 from linkage.report.requested import Requested, on_request
 from linkage.review.labelled import answers_for
 from linkage.review.labels import Label
-from linkage.spark.shelf import SparkShelf, shelf_for
 from linkage.stages import ALL_STAGES
 from linkage.stages.checkpoints import FOLDER, Checkpoints
 from linkage.stages.fingerprints import fingerprint, linking_settings, marks_of, settings, version
 from linkage.stages.gate import complaint
+from linkage.storage.shelf import SparkShelf, shelf_for
 
 ENTRIES = ("pairs", "clusters", "model.json", "summary.json", "report.html")
 OCCASIONAL = ("cluster_changes", "failed_checks", STATE)

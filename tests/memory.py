@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 
 from linkage import Job, link, run_job
 from linkage.spark.post import Post
-from linkage.spark.shelf import arrow_schema
+from linkage.storage.shelf import arrow_schema
 from udfs.parcel_files import decoded, fetch_parcels
 from udfs.parcels import gather, unwrap, wrap
 
@@ -111,7 +111,7 @@ def without_spark(partitions, slots):
     replaced = {
         "linkage.standardise.shards.select_text": select_text,
         "linkage.pipeline.slots": lambda _: slots,
-        "linkage.spark.shelf.Filed": MemoryFiled,
+        "linkage.storage.shelf.Filed": MemoryFiled,
         "linkage.increment.previous.Previous.clusters": lambda run: [
             pq.read_table(f"{run.folder}/clusters")
         ],

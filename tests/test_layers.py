@@ -6,7 +6,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 # Each may import only those before it. Those joined by + import each other.
 ORDER = """
-    __version__ errors failures progress storage+spark publish read job
+    __version__ errors failures progress spark storage publish read job
     standardise block estimate classify compare cluster accuracy evaluate explain report review
     stages pipeline increment runner
     prepare sample terms numeric edit regress disclosure commands cli __main__

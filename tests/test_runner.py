@@ -1,5 +1,6 @@
 import json
 import os
+import stat
 from itertools import count
 
 import memory
@@ -158,3 +159,16 @@ def test_a_users_own_folder_called_state_is_left_alone(tmp_path):
     with pytest.raises(InputError, match=r"ohio\.csv is in the way"):
         run(tmp_path, incremental=True)
     assert (tmp_path / "state/ohio.csv").read_text() == "mine"
+
+
+@pytest.mark.parametrize(("umask", "mode"), [(0o022, 0o700), (0o002, 0o770)])
+def test_records_can_be_read_only_by_those_who_may_write_the_output(tmp_path, umask, mode):
+    before = os.umask(umask)
+    try:
+        run(tmp_path, KEYS, SMALL, incremental=True, keep_checkpoints=True)
+    finally:
+        os.umask(before)
+    for name in (FOLDER, "state"):
+        folders = {file.parent for file in (tmp_path / name).rglob("*.parquet")}
+        assert {stat.S_IMODE(folder.stat().st_mode) for folder in folders} == {mode}
+    assert stat.S_IMODE((tmp_path / "clusters").stat().st_mode) == 0o777 & ~umask

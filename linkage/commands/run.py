@@ -6,7 +6,7 @@ from importlib import import_module
 
 from linkage.progress import Progress
 from linkage.report.closing import closing_lines
-from linkage.spark.session import begin_session
+from linkage.spark.session import begin_session, start_session
 from linkage.stages import ALL_STAGES
 
 
@@ -24,19 +24,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     progress = Progress.shown()
-    session = begin_session(with_workers=True)
+    begin_session()
     # These take seconds to import, so Java starts meanwhile.
     from linkage.job.files import load_job
     from linkage.publish import read_text
-    from linkage.storage import is_uri
 
     # A mistake in a local file is reported without waiting for Spark.
-    job = load_job(session() if is_uri(arguments.job) else None, arguments.job)
+    job = load_job(None, arguments.job)
     model = arguments.model
-    saved = model and read_text(session() if is_uri(model) else None, model)
+    saved = model and read_text(None, model)
     with ThreadPoolExecutor() as threads, progress.stage("start"):
         imported = threads.submit(import_module, "linkage.runner")
-        spark = session()
+        spark = start_session(with_workers=True)
         runner = imported.result()
     summary = runner.run_job(
         spark,

@@ -14,9 +14,9 @@ from linkage.errors import InputError
 from linkage.estimate.stored import Trained
 from linkage.publish import MANIFEST, read_text
 from linkage.spark.post import Post
-from linkage.spark.shelf import SparkShelf
 from linkage.stages.fingerprints import Marks
 from linkage.storage import escape
+from linkage.storage.shelf import SparkShelf
 
 STATE = "state"
 POSTS = ("shards", "digests", "edges", "pairs", "clusters")

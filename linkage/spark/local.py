@@ -65,6 +65,15 @@ def _container_limit(name: str) -> list[int]:
         return []
 
 
+def _file_modes() -> dict[str, str]:
+    """Hadoop ignores the process's umask, and would let every user read what Spark writes."""
+    if "HADOOP_CONF_DIR" in os.environ:  # a cluster's own setting stands
+        return {}
+    umask = os.umask(0o077)  # it can be read only by setting it
+    os.umask(umask)
+    return {"spark.hadoop.fs.permissions.umask-mode": f"{umask:03o}"}
+
+
 def settings(java_options: list[str]) -> dict[str, str]:
     """Spark's settings for local mode."""
     count = cores()
@@ -88,4 +97,5 @@ def settings(java_options: list[str]) -> dict[str, str]:
         "spark.executorEnv.PYTHONPATH": os.pathsep.join(import_path),
         **{f"spark.executorEnv.{name}": value for name, value in REUSED_MEMORY.items()},
         **{f"spark.executorEnv.{library}_NUM_THREADS": "1" for library in ONE_THREAD},
+        **_file_modes(),
     }

@@ -2,6 +2,7 @@
 
 import math
 import os
+import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
@@ -12,35 +13,14 @@ from pyspark import StorageLevel
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from linkage.spark.errands import Errands, context_of, run_errands
+from linkage.spark.branches import Batches, Branch, Errands, context_of, run_errands
 from linkage.spark.partitions import tickets_for
 from udfs.parcel_files import Receipt, decoded, fetch_parcels
-from udfs.parcels import Opener, Parcel, Task, from_bytes, gather, unwrap, wrap
+from udfs.parcels import Opener, Parcel, Task, from_bytes, gather
 
-SCHEMA = "kind string, bucket int, payload binary"
 FILED_BYTES_A_TASK = 256 << 20
 RowTask = Callable[[Iterator[Parcel]], Iterable[pa.Table]]
 Hand = TypeVar("Hand")
-
-
-class Branch(NamedTuple):
-    """Rows and the work still to be done on them, which will run as one Python task."""
-
-    rows: DataFrame | Errands
-    opener: Opener = unwrap
-
-    def then(self, task: Task) -> "Branch":
-        opener = self.opener
-        return Branch(self.rows, lambda batches: task(iter(opener(batches))))
-
-    def frame(self) -> DataFrame:
-        opener = self.opener
-        if opener is unwrap:
-            return self.input()
-        return self.input().mapInArrow(lambda batches: wrap(opener(batches)), SCHEMA)
-
-    def input(self) -> DataFrame:
-        return self.rows.frame() if isinstance(self.rows, Errands) else self.rows
 
 
 class Post:
@@ -60,19 +40,14 @@ class Post:
     @classmethod
     def of(cls, rows: DataFrame, task: Opener) -> "Post":
         """From an ordinary DataFrame."""
-        return Post(Branch(rows, task))
+        return Post(Batches(rows, task))
 
     @classmethod
     def fetched(
         cls, spark: SparkSession, hands: Sequence[Hand], fetch: Callable[[Hand], Iterable[Parcel]]
     ) -> "Post":
         """A partition for each hand, whose task fetches its own input."""
-
-        def opener(batches: Iterable[pa.RecordBatch]) -> Iterator[Parcel]:
-            for number in [number for batch in batches for number in batch.column(0).to_pylist()]:
-                yield from fetch(hands[number])
-
-        return Post(Branch(Errands(spark, len(hands)), opener))
+        return Post(Errands(spark, len(hands), lambda number: fetch(hands[number])))
 
     @classmethod
     def join(cls, *posts: "Post") -> "Post":
@@ -83,15 +58,7 @@ class Post:
         return Post(*(branch for post in posts for branch in post.branches), sorter=sorter)
 
     def only(self, *kinds: str) -> "Post":
-        return Post(
-            *(
-                Branch(branch.input().where(F.col("kind").isin(*kinds)))
-                if branch.opener is unwrap
-                else branch.then(lambda parcels: (p for p in parcels if p.kind in kinds))
-                for branch in self.branches
-            ),
-            sorter=self.sorter,
-        )
+        return Post(*(branch.only(kinds) for branch in self.branches), sorter=self.sorter)
 
     def map(self, task: Task) -> "Post":
         """Run a task on the parcels of each partition."""
@@ -102,21 +69,23 @@ class Post:
         if self.sorter:
             return self.sorter(self).deliver(buckets)
         if buckets == 1:
-            return Post(Branch(self.frame.repartition(1)))
+            return Post(Batches(self.frame.repartition(1)))
         tickets = F.from_json(F.lit(str(tickets_for(buckets))), "array<int>")
-        return Post(Branch(self.frame.repartition(buckets, tickets[F.col("bucket")])))
+        return Post(Batches(self.frame.repartition(buckets, tickets[F.col("bucket")])))
 
     def stored(self) -> "Post":
         """Computed once, on first use, and kept on the executors' disks until released."""
-        return Post(Branch(self.frame.persist(StorageLevel.DISK_ONLY)))
+        # Spark would take an earlier run's cache for the same plan, though the files have changed.
+        unique = self.frame.where(F.col("kind") != uuid.uuid4().hex)
+        return Post(Batches(unique.persist(StorageLevel.DISK_ONLY)))
 
     def release(self) -> None:
         self.frame.unpersist()
 
     def collect(self) -> dict[str, pa.Table]:
         """For summaries of bounded size only."""
-        errands = [(b.rows, b.opener) for b in self.branches if isinstance(b.rows, Errands)]
-        context = len(errands) == len(self.branches) and context_of(errands[0][0].spark)
+        errands = [branch for branch in self.branches if isinstance(branch, Errands)]
+        context = len(errands) == len(self.branches) and context_of(errands[0].spark)
         rows = run_errands(context, errands) if context else self.frame.collect()
         return gather(Parcel(kind, from_bytes(bytes(payload))) for kind, _, payload in rows)
 
@@ -124,14 +93,11 @@ class Post:
         """An ordinary DataFrame, from a task that yields Arrow tables with columns _0, _1, ..."""
         schema = ", ".join(f"_{number} {kind}" for number, kind in enumerate(columns.values()))
 
-        def frame(rows: DataFrame, opener: Opener) -> DataFrame:
-            def batches(arrived: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-                for table in task(iter(opener(arrived))):
-                    yield from decoded(table).to_batches(max_chunksize=100_000)
+        def pack(parcels: Iterable[Parcel]) -> Iterator[pa.RecordBatch]:
+            for table in task(iter(parcels)):
+                yield from decoded(table).to_batches(max_chunksize=100_000)
 
-            return rows.mapInArrow(batches, schema)
-
-        frames = (frame(branch.input(), branch.opener) for branch in self.branches)
+        frames = (branch.frame(pack, schema) for branch in self.branches)
         return reduce(lambda a, b: a.union(b), frames).toDF(*columns)
 
 

@@ -7,7 +7,6 @@ import sys
 import warnings
 from collections.abc import Callable
 from concurrent.futures import Future
-from functools import cache
 from pathlib import Path
 from threading import Thread
 from typing import Any, TypeVar
@@ -23,6 +22,7 @@ from linkage.failures import DEBUG, SetupError
 from linkage.spark import local
 from linkage.spark.archive import ClassArchive
 from linkage.spark.java import find_java
+from linkage.spark.scratch import private_scratch
 from udfs.cache_root import cache_root
 
 # Any of these means that someone else has chosen the master and the settings.
@@ -30,34 +30,37 @@ PREPARED = ("PYSPARK_GATEWAY_PORT", "PYSPARK_SUBMIT_ARGS", "SPARK_REMOTE")
 QUIET_LOG = Path(__file__).with_name("quiet.properties")
 Result = TypeVar("Result")
 
-
-def start_session() -> SparkSession:
-    """The session that is running or that spark-submit prepared, or else a local one."""
-    return begin_session()()
+_starting: "Future[tuple[SparkConf, Any]] | None" = None  # Java, until a session takes it
 
 
-def begin_session(with_workers: bool = False) -> Callable[[], SparkSession]:
-    """Let Java start while the caller does other work. The result waits for the session.
-
-    `with_workers` starts the Python workers of a local session before any task needs them.
-    """
+def begin_session() -> None:
+    """Let Java start, if `start_session` will need it, while the caller does other work."""
+    global _starting
     if not os.environ.get(DEBUG):
         _quieten_python()
-    if is_remote() and "SPARK_REMOTE" not in os.environ:  # the caller has connected
-        return SparkSession.active
-    if SparkContext._active_spark_context or any(map(os.environ.get, PREPARED)):
-        return SparkSession.builder.getOrCreate
-    java = _in_background(_start_java)
+    prepared = (
+        is_remote() or SparkContext._active_spark_context or any(map(os.environ.get, PREPARED))
+    )
+    if not (prepared or _starting):
+        _starting = _in_background(_start_java)
 
-    @cache
-    def finish() -> SparkSession:
+
+def start_session(with_workers: bool = False) -> SparkSession:
+    """The session that is running or that spark-submit prepared, or else a local one.
+
+    `with_workers` starts the Python workers of a new local one before any task needs them.
+    """
+    global _starting
+    begin_session()
+    if is_remote() and "SPARK_REMOTE" not in os.environ:  # the caller has connected
+        return SparkSession.active()
+    java, _starting = _starting, None
+    if java and not SparkContext._active_spark_context:
         conf, gateway = java.result()
         context = SparkContext(conf=conf, gateway=gateway)  # it sets a signal handler
         if with_workers:
             _in_background(lambda: context.parallelize([], 1).count())
-        return SparkSession.builder.getOrCreate()
-
-    return finish
+    return SparkSession.builder.getOrCreate()
 
 
 def _in_background(work: Callable[[], Result]) -> Future[Result]:
@@ -85,19 +88,22 @@ def _start_java() -> tuple[SparkConf, Any]:
     options = [] if debug else [f"-Dlog4j2.configurationFile={QUIET_LOG.as_uri()}"]
     options += archive.java_options() if archive else []
     conf = SparkConf(loadDefaults=False).setAll(list(local.settings(options).items()))
+    gateway: Any = SparkContext._gateway or _launch(conf, java_home)
+    if archive:
+        archive.build_on_exit(gateway.jvm.System.getProperty("java.class.path"))
+    return conf, gateway
+
+
+def _launch(conf: SparkConf, java_home: Path) -> Any:
     # The workers' output passes through the JVM's, and may quote records too.
-    output = None if debug else subprocess.DEVNULL
+    output = None if os.environ.get(DEBUG) else subprocess.DEVNULL
     try:
-        gateway: Any = SparkContext._gateway or launch_gateway(
-            conf, {"stdout": output, "stderr": output}
-        )
+        with private_scratch():
+            return launch_gateway(conf, {"stdout": output, "stderr": output})
     except PySparkRuntimeError as error:
         raise SetupError(
             f"Spark did not start with the Java in {java_home}. Set {DEBUG}=1 to see why."
         ) from error
-    if archive:
-        archive.build_on_exit(gateway.jvm.System.getProperty("java.class.path"))
-    return conf, gateway
 
 
 def _class_archive(java_home: Path) -> ClassArchive | None:

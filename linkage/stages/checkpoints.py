@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from typing import Any, NamedTuple, Protocol
 
 from linkage.spark.post import Post
-from linkage.spark.shelf import SparkShelf
+from linkage.storage.shelf import SparkShelf
 
 FOLDER = ".linkage-checkpoints"
 FORMAT_VERSION = 1

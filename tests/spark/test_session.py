@@ -1,12 +1,19 @@
 import os
+import stat
+import subprocess
 import sys
+from pathlib import Path
 
+import pyspark
 import pytest
 
 from linkage.errors import InputError
 from linkage.failures import SetupError
-from linkage.spark import archive, java, local
+from linkage.spark import archive, java, local, scratch, session
+from linkage.spark.daemon import unzipped_first
 from linkage.spark.session import start_session
+
+ROOT = Path(__file__).parents[2]
 
 
 def fake_java(home, version="17.0.1", script=""):
@@ -60,3 +67,55 @@ def test_only_a_finished_archive_is_kept(tmp_path, status, left):
     os.utime(killed, (1e9, 1e9))
     archive.build(str(runtime), "jars", listing, tmp_path / "classes-key.jsa")
     assert [path.read_bytes() for path in tmp_path.glob("classes-*")] == left
+
+
+def test_java_that_has_begun_to_start_is_not_started_again(monkeypatch):
+    started = []
+
+    def start_java():
+        started.append("java")
+        raise SetupError("no Java")
+
+    for name in session.PREPARED:
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(session, "_start_java", start_java)
+    monkeypatch.setattr(session, "_starting", None)
+    monkeypatch.setattr(session.SparkContext, "_active_spark_context", None)
+    session.begin_session()
+    with pytest.raises(SetupError, match="no Java"):
+        start_session()
+    assert started == ["java"]
+
+
+def test_spark_shuffles_in_a_folder_that_only_its_user_can_open(spark):
+    blocks = spark._jvm.org.apache.spark.SparkEnv.get().blockManager().diskBlockManager()
+    parents = [Path(folder).parent for folder in blocks.localDirsString()]
+    assert {stat.S_IMODE(parent.stat().st_mode) for parent in parents} == {0o700}
+
+
+def test_scratch_goes_on_exit_or_when_the_next_run_finds_its_owner_dead(tmp_path):
+    program = (
+        "import os, pathlib, sys; from linkage.spark.scratch import claim_folder;"
+        "(claim_folder(pathlib.Path(sys.argv[1])) / 'records').touch();"
+    )
+    alive = scratch.claim_folder(tmp_path)
+    subprocess.run([sys.executable, "-c", program + "os._exit(9)", tmp_path], cwd=ROOT)
+    assert len(list(tmp_path.glob("*/records"))) == 1
+    subprocess.run([sys.executable, "-c", program, tmp_path], cwd=ROOT, check=True)
+    assert list(tmp_path.iterdir()) == [alive]
+
+
+def test_spark_is_given_the_umask(monkeypatch):
+    monkeypatch.delenv("HADOOP_CONF_DIR", raising=False)
+    before = os.umask(0o027)
+    settings = local.settings([])
+    assert os.umask(before) == 0o027
+    assert settings["spark.hadoop.fs.permissions.umask-mode"] == "027"
+
+
+def test_workers_keep_a_clusters_own_pyspark_before_an_installed_one():
+    package = Path(pyspark.__file__).parent
+    installed, own = str(package.parent), str(package / "python/lib/pyspark.zip")
+    assert unzipped_first([own, "spark-core.jar", installed]) == [installed, own]
+    on_cluster = ["/usr/lib/spark/python/lib/pyspark.zip", "spark-core.jar", installed]
+    assert unzipped_first(on_cluster) == on_cluster

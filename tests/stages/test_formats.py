@@ -17,8 +17,8 @@ from pyarrow import csv
 from linkage import Trained
 from linkage.increment.previous import Previous
 from linkage.job.files import load_job
-from linkage.spark.shelf import shelf_for
 from linkage.stages.fingerprints import linking_settings, settings
+from linkage.storage.shelf import shelf_for
 
 FORMATS = Path(__file__).with_name("formats")
 JOB = load_job(None, str(FORMATS / "job.toml"))

@@ -8,9 +8,11 @@ import json
 import os
 import re
 import shutil
+import stat
 import uuid
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -19,8 +21,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import SparkSession
 
-from linkage.spark.errands import context_of
-from linkage.spark.post import SCHEMA, Branch, Filed, Post, Rows
+from linkage.spark.branches import SCHEMA, Batches, context_of
+from linkage.spark.post import Filed, Post, Rows
 from linkage.storage import Storage, escape, storage_for
 from linkage.storage.local import LocalStorage
 from udfs.parcel_files import Receipt, file_parcels, file_rows
@@ -70,7 +72,7 @@ class SparkShelf:
             list(threads.map(write, tables))
 
     def _read(self, folder: str) -> Post:
-        return Post(Branch(self.spark.read.schema(SCHEMA).parquet(escape(folder))))
+        return Post(Batches(self.spark.read.schema(SCHEMA).parquet(escape(folder))))
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ class MountedShelf(SparkShelf):
     scratch: str | None = None  # parcels may pass through here in place of a shuffle
 
     def put(self, post: Post, folder: str) -> Post:
-        os.makedirs(folder)
+        _make_private_folder(folder)
         if isinstance(post, Filed):
             receipts = [r._replace(file=_shared(r.file, folder)) for r in post.receipts]
         else:
@@ -150,6 +152,17 @@ def on_one_machine(spark: SparkSession) -> bool:
 
 def arrow_schema(columns: Mapping[str, str]) -> pa.Schema:
     return pa.schema({name: ARROW_TYPES[kind] for name, kind in columns.items()})
+
+
+def _make_private_folder(folder: str) -> None:
+    """Parcels hold records, so only those who may write here, as the executors must, may read."""
+    os.makedirs(folder)
+    mode = stat.S_IMODE(os.stat(folder).st_mode)
+    for may_write, everything in ((stat.S_IWGRP, stat.S_IRWXG), (stat.S_IWOTH, stat.S_IRWXO)):
+        if not mode & may_write:
+            mode &= ~everything
+    with suppress(OSError):  # a mounted object store has no modes
+        os.chmod(folder, mode)
 
 
 def _shared(file: str, folder: str) -> str:
