@@ -29,7 +29,7 @@ from linkage.report.training import describe_input, describe_training
 from linkage.review.labelled import Labelled, answers_for
 from linkage.review.labels import Answers, Label
 from linkage.spark.post import Post, Rows, buckets_for, slots
-from linkage.stages.checkpoints import Checkpoint, Persisted, Store
+from linkage.stages.checkpoints import Checkpoint, Store, temporary_store
 from linkage.stages.gate import judge
 from linkage.standardise.shards import Shards, standardise
 from udfs.compare.sweep import Sweeper
@@ -47,12 +47,12 @@ class Linkage:
     clusters: DataFrame
     trained: Trained
     summary: dict[str, Any]
-    _stored: Persisted = field(repr=False)
+    _stored: Store = field(repr=False)
     failed_checks: DataFrame | None = None
     examples: list[Example] = field(default_factory=list, repr=False)
 
     def release(self) -> None:
-        self._stored.close()
+        self._stored.discard()
 
 
 def link(
@@ -68,15 +68,15 @@ def link(
     With a `model`, such as an earlier result's `trained`, nothing is estimated.
     """
     check_sources(job, sources)
-    answers = answers_for(sources[job.sources[0].name].sparkSession, job, labels)
-    stored = Persisted()
+    spark = sources[job.sources[0].name].sparkSession
+    answers, stored = answers_for(spark, job, labels), temporary_store(spark)
     try:
         run = Run(job, sources, stored, progress or Progress(), model, answers)
         summary, tables = run.summary(), run.tables()
         pairs, clusters = tables["pairs"].frame(), tables["clusters"].frame()
         requested = on_request(run.trained, sources, pairs, clusters)
     except BaseException:
-        stored.close()
+        stored.discard()
         raise
     summary, failed = summary | requested.summary, requested.failed_checks
     return Linkage(pairs, clusters, run.trained, summary, stored, failed, requested.examples)

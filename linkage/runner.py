@@ -25,7 +25,7 @@ from linkage.report.requested import Requested, on_request
 from linkage.review.labelled import answers_for
 from linkage.review.labels import Label
 from linkage.stages import ALL_STAGES
-from linkage.stages.checkpoints import FOLDER, Checkpoints
+from linkage.stages.checkpoints import FOLDER, SORTING, Checkpoints
 from linkage.stages.fingerprints import fingerprint, linking_settings, marks_of, settings, version
 from linkage.stages.gate import complaint
 from linkage.storage.shelf import SparkShelf, shelf_for
@@ -74,7 +74,7 @@ def run_job(
     written = {"cluster_changes": previous or incremental, "failed_checks": job.checks}
     entries = [*ENTRIES, *(name for name in OCCASIONAL if written.get(name, incremental))]
     with claim(spark, output, entries, OCCASIONAL) as claimed:
-        shelf = shelf_for(spark, claimed.folder, scratch=f"{claimed.folder}/{FOLDER}/sorting")
+        shelf = shelf_for(spark, claimed.folder, scratch=f"{claimed.folder}/{SORTING}")
         earlier = _earlier_run(spark, claimed, previous, incremental)
         if earlier and earlier.folder == claimed.folder and earlier.is_result_of(whole):
             # So that a retry after a late failure does not replace the changes with none.

@@ -19,6 +19,8 @@ from linkage.cli import main
 from linkage.cluster import components, resolution
 from linkage.spark.java import find_java
 from linkage.spark.partitions import tickets_for
+from linkage.spark.scratch import folder_beside
+from linkage.stages import checkpoints
 
 ROOT = Path(__file__).parents[1]
 SMALL_JOB = """
@@ -95,11 +97,24 @@ def test_odd_column_names_in_parquet_and_components_over_several_tasks(
     monkeypatch.setattr(
         resolution, "gather_components", partial(components.gather_components, most=most)
     )
+    monkeypatch.setattr(checkpoints, "on_one_machine", lambda _: False)  # so that Spark shuffles
     frame = spark.read.parquet(str(tmp_path / "a.parquet")).repartition(3)
     result = link(Job.parse(settings), {"a": frame})
     for found, wanted in ((result.pairs, expected.pairs), (result.clusters, expected.clusters)):
         assert sorted((row.asDict() for row in found.collect()), key=str) == ordered(wanted)
     result.release()
+
+
+def test_link_on_one_machine_keeps_files_until_it_is_released(spark):
+    people = sample("households", 600)
+    frames = {name: spark.createDataFrame(t.to_pandas()) for name, t in people.sources.items()}
+    before = set(folder_beside(spark).rglob("*.parquet"))
+    result = link(Job.parse(people.job), frames, model=usual().trained)
+    for found, wanted in ((result.pairs, usual().pairs), (result.clusters, usual().clusters)):
+        assert sorted((row.asDict() for row in found.collect()), key=str) == ordered(wanted)
+    assert set(folder_beside(spark).rglob("*.parquet")) > before
+    result.release()
+    assert set(folder_beside(spark).rglob("*.parquet")) == before
 
 
 def test_a_rerun_sees_only_the_new_input_and_empty_output_is_typed(spark, tmp_path, finished):

@@ -12,7 +12,10 @@ import socket
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
+
+from pyspark.sql import SparkSession
 
 from linkage.failures import SetupError
 
@@ -43,6 +46,13 @@ def private_scratch() -> Iterator[None]:
             os.environ[VARIABLE] = given
 
 
+def folder_beside(spark: SparkSession) -> Path:
+    """This process's folder, on the first disk that a local session has for scratch."""
+    roots = os.environ.get(VARIABLE) or spark.sparkContext.getConf().get("spark.local.dir")
+    return claim_folder(Path((roots or tempfile.gettempdir()).split(",")[0]).absolute())
+
+
+@cache
 def claim_folder(root: Path) -> Path:
     # On a shared disk, another machine's locks may not be visible here.
     prefix = f"linkage-scratch-{os.getuid()}-{socket.gethostname()}@"

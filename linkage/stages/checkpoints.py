@@ -6,10 +6,16 @@ from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from typing import Any, NamedTuple, Protocol
 
+from pyspark.sql import SparkSession
+
 from linkage.spark.post import Post
-from linkage.storage.shelf import SparkShelf
+from linkage.spark.scratch import folder_beside
+from linkage.stages import ALL_STAGES
+from linkage.storage.local import LocalStorage
+from linkage.storage.shelf import MountedShelf, SparkShelf, on_one_machine
 
 FOLDER = ".linkage-checkpoints"
+SORTING = f"{FOLDER}/sorting"
 FORMAT_VERSION = 1
 
 
@@ -27,9 +33,20 @@ class Store(Protocol):
     def record(self, stage: str, checkpoint: Checkpoint) -> Checkpoint:
         """The same checkpoint, as kept. Other posts that were kept for the stage may be gone."""
 
+    def discard(self) -> None: ...
+
+
+def temporary_store(spark: SparkSession) -> Store:
+    """For a run with no output folder. On one machine, files are quicker than Spark's cache."""
+    if not on_one_machine(spark):
+        return Persisted()
+    folder = f"{folder_beside(spark)}/{uuid.uuid4().hex}"
+    shelf = MountedShelf(spark, LocalStorage(), scratch=f"{folder}/{SORTING}")
+    return Checkpoints(shelf, folder, dict.fromkeys(ALL_STAGES, ""))
+
 
 class Persisted(ExitStack):
-    """On the executors' disks, until it is closed."""
+    """On the executors' disks, until it is discarded."""
 
     def keep(self, post: Post) -> Post:
         self.callback((kept := post.stored()).release)
@@ -40,6 +57,9 @@ class Persisted(ExitStack):
 
     def record(self, stage: str, checkpoint: Checkpoint) -> Checkpoint:
         return checkpoint
+
+    def discard(self) -> None:
+        self.close()
 
 
 class Checkpoints:
