@@ -5,8 +5,9 @@ import pyarrow as pa
 
 from linkage import Job
 from linkage.job.layout import Layout
-from udfs.compare.frequencies import Frequencies
-from udfs.compare.states import compile_rules, pair_states
+from udfs.block.frequencies import Frequencies
+from udfs.compare.rules import compile_rules
+from udfs.compare.states import pair_states
 from udfs.compare.vocabulary import Fields, build_vocabulary
 from udfs.records import Column, Records
 

@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numba
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, InTreeCacheLocator
 from numba.core.runtime import rtsys
 
@@ -38,27 +39,56 @@ class _Located(CompileResultCacheImpl):
     _locator_classes = (Locator,)  # type: ignore[assignment]
 
 
-class Cache(FunctionCache):
-    """Numba readies its whole compiler before it loads anything, which takes two seconds."""
+class _Labelled:
+    """Numba's files, each with the signature and processor that its code is for.
 
+    Numba numbers a function's files without a lock. Two workers that compile it at once, for
+    different arguments or processors, take the same number, and one would load the other's code.
+    """
+
+    def __init__(self, files: Any) -> None:
+        self._files, self.flush = files, files.flush
+
+    def save(self, key: Any, code: Any) -> None:
+        self._files.save(key, (key, code))
+
+    def load(self, key: Any) -> Any:
+        try:
+            label, code = self._files.load(key) or (None, None)
+        except Exception:  # cut short by a power cut, or naming a class that has since moved
+            self.flush()
+            return None
+        return code if label == key else None
+
+
+class Cache(FunctionCache):
     _impl_class = _Located
 
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file: Any = _Labelled(self._cache_file)
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Numba would ready its whole compiler first, which takes two seconds."""
         rtsys.initialize(target_context)  # all that compiled code needs
         return self._load_overload(sig, target_context)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):  # a full disk costs only the next start
+            super().save_overload(sig, data)
 
 
 @cache
 def digest(module: Path) -> str:
-    """A name for the module's source together with the `udfs` modules that it imports.
+    """A name for the module, its source, the `udfs` modules that it imports, and Numba's version.
 
     Numba notices a change to a function's own file only, and misses one to its callees.
     """
     source = module.read_bytes()
     names = re.findall(rb"^from udfs\.([\w.]+) import", source, re.MULTILINE)
     imported = (Path(__file__).parent / f"{name.decode().replace('.', '/')}.py" for name in names)
-    parts = "".join(digest(file) for file in imported if file.is_file())
-    return hashlib.sha256(source + parts.encode()).hexdigest()[:16]
+    parts = [numba.__version__, *module.parts[-2:], *(digest(f) for f in imported if f.is_file())]
+    return hashlib.sha256(source + " ".join(parts).encode()).hexdigest()[:16]
 
 
 @cache

@@ -20,7 +20,7 @@ def cache_root() -> Path | None:
             root.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError:
             continue
-        # The cache holds machine code, so a folder that someone else made is not trusted.
-        if root.stat().st_uid == os.getuid() and os.access(root, os.W_OK):
+        # The cache holds machine code, so a folder or link that someone else made is not trusted.
+        if root.lstat().st_uid == root.stat().st_uid == os.getuid() and os.access(root, os.W_OK):
             return root
     return None

@@ -6,6 +6,7 @@ import pyarrow as pa
 from udfs.jit import compiled, inlined
 
 FNV_START, FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, whose multiples spread evenly
 
 
 def hash_strings(strings: pa.Array, salt: int = 0) -> np.ndarray:
@@ -113,7 +114,7 @@ def _hash_cells(
 
 @compiled
 def _mix_all(hashes: np.ndarray, salt: int) -> np.ndarray:
-    offset = np.uint64(salt + 1) * np.uint64(0x9E3779B97F4A7C15)
+    offset = np.uint64(salt + 1) * GOLDEN
     for row in range(len(hashes)):
         hashes[row] = scramble(hashes[row] + offset)
     return hashes

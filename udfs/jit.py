@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -40,5 +41,6 @@ def _compile(function: Function, **options: Any) -> Function:
     options |= {"no_cfunc_wrapper": True}
     dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
     if cache_root() is not None and os.path.isfile(function.__code__.co_filename):
-        dispatcher._cache = Cache(function)  # where `cache=True` would put Numba's own
+        with suppress(OSError, RuntimeError):  # there is no room for its folder
+            dispatcher._cache = Cache(function)  # where `cache=True` would put Numba's own
     return cast(Function, dispatcher)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from udfs.hashing import hash_cells, hash_strings, number_hashes
+from udfs.hashing import GOLDEN, hash_cells, hash_strings, number_hashes
 from udfs.jit import compiled
 
 # Cleaning removes control characters, so no value holds the separator.
@@ -117,5 +117,5 @@ def record_keys(sources: np.ndarray, ids: pa.Array | pa.ChunkedArray, salt: int)
     """A positive int64 for each (source, id). The census proves that no two records share one."""
     if isinstance(ids, pa.ChunkedArray):
         ids = ids.combine_chunks()
-    hashes = hash_strings(ids, salt) + sources.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    hashes = hash_strings(ids, salt) + sources.astype(np.uint64) * GOLDEN
     return (hashes >> np.uint64(1)).view(np.int64)

@@ -11,8 +11,8 @@ from linkage.job.layout import Layout
 from linkage.spark.post import buckets_for
 from linkage.standardise.shards import Shards, title
 from udfs.block.census import MAGNITUDES, Census
+from udfs.block.frequencies import Frequencies, magnitude
 from udfs.block.parts import keys_a_record
-from udfs.compare.frequencies import Frequencies, magnitude
 from udfs.compare.levels import RARITIES, Measure
 from udfs.compare.vocabulary import Fields
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from linkage.estimate.model import LEAST_LOG, Model, Table
 from udfs.block.parts import KeyPart, Pass
+from udfs.compare.hopes import EQUAL, FAR, NEAR, Bounds
 from udfs.compare.levels import GROUPS, RARITIES, Comparison, Group, Measure
-from udfs.compare.screen import EQUAL, FAR, NEAR, Bounds
 from udfs.compare.signatures import UNSCREENED, is_screened, screen_of
 
 SLACK = 0.01  # bits, for rounding

@@ -11,8 +11,8 @@ from linkage.compare.scores import Scores
 from linkage.job.layout import Layout
 from linkage.spark.post import Keep, Post, buckets_for
 from linkage.standardise.shards import Shards
-from udfs.block.residuals import MILLIONTHS, Sieve
 from udfs.resolve.decisions import Rule
+from udfs.resolve.residuals import MILLIONTHS, Sieve
 
 RECORDS_A_BUCKET = 500_000
 

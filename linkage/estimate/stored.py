@@ -13,7 +13,7 @@ from linkage.errors import InputError
 from linkage.estimate.model import Model, ModelClass, Table
 from linkage.job import Job
 from linkage.job.layout import Layout
-from udfs.compare.frequencies import Frequencies
+from udfs.block.frequencies import Frequencies
 from udfs.compare.levels import GROUPS
 from udfs.compare.vocabulary import Fields
 from udfs.resolve.decisions import Rule, Threshold

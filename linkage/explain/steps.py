@@ -17,7 +17,8 @@ from linkage.standardise.shards import cleaning_of
 from udfs.block.keys import pass_keys, shared_passes
 from udfs.clean import clean
 from udfs.compare.levels import RARITIES
-from udfs.compare.states import compile_rules, pair_states
+from udfs.compare.rules import compile_rules
+from udfs.compare.states import pair_states
 from udfs.compare.vocabulary import build_vocabulary
 from udfs.compare.weights import field_log, mixture_weight
 from udfs.records import Column, Records

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from linkage.errors import did_you_mean
-from udfs.compare.levels import DATE_MEASURES, Derivation, Level, Measure, Test
+from udfs.block.parts import Derivation
+from udfs.compare.levels import DATE_MEASURES, Level, Measure, Test
 
 _MEASURES = {measure.name.lower(): measure for measure in Measure}
 _READINGS = dict.fromkeys(DATE_MEASURES, "date") | {

@@ -7,9 +7,9 @@ from linkage.errors import InputError
 from linkage.job.expressions import DATE_FUNCTIONS, WORD_FUNCTIONS, Written, is_trained, parse_part
 from linkage.job.field_types import FIELD_TYPES, Role
 from linkage.job.schema import Field, Job
-from udfs.block.parts import AnyOf, KeyPart, Part, Pass, ResidualPass, Unordered, Words
+from udfs.block.parts import AnyOf, Derivation, KeyPart, Part, Pass, ResidualPass, Unordered, Words
 from udfs.block.scopes import Scopes
-from udfs.compare.levels import MAX_DERIVED_KEYS, Comparison, Derivation
+from udfs.compare.levels import MAX_DERIVED_KEYS, Comparison
 from udfs.compare.vocabulary import Fields
 
 Key = tuple[str, ...]

@@ -8,7 +8,7 @@ import numpy as np
 from linkage.job import Job
 from linkage.job.layout import Layout
 from linkage.job.subgroups import subgroup_names
-from udfs.report.groups import MOST_GROUPS
+from udfs.compare.groups import MOST_GROUPS
 from udfs.report.tallies import Columns
 
 PLAIN_CATEGORY = 30  # values at most; a field with more may be a name or a place

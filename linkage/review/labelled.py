@@ -20,7 +20,8 @@ from linkage.spark.post import Post
 from linkage.standardise.shards import Shards
 from udfs.block.keys import pass_keys, shared_passes
 from udfs.compare.edges import EdgeWriter
-from udfs.compare.states import compile_rules, pair_states
+from udfs.compare.rules import compile_rules
+from udfs.compare.states import pair_states
 from udfs.compare.sweep import Sweeper
 from udfs.compare.vocabulary import build_vocabulary
 from udfs.records import Records, record_keys

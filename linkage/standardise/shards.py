@@ -17,9 +17,9 @@ from linkage.read.scans import of_columns, post_of
 from linkage.spark.post import Keep, Post
 from linkage.standardise.dates import check_order, settle_order
 from udfs.clean import Cleaning, DateEvidence
+from udfs.compare.groups import GroupCounter
 from udfs.increment.digests import Digesting
 from udfs.parcels import Opener
-from udfs.report.groups import GroupCounter
 from udfs.standardise import Standardiser
 
 PARSED_TYPES = ("date", "year", "number", "coordinates")

@@ -7,7 +7,8 @@ from kernel import comparisons_of
 
 from linkage.estimate.unblocked import Coverage
 from udfs.block.keys import KeyPart
-from udfs.compare.levels import GROUPS, Derivation
+from udfs.block.parts import Derivation
+from udfs.compare.levels import GROUPS
 
 FIELDS = {
     "a": {"type": "surname", "levels": ["damerau <= 1"]},

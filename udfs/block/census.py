@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from udfs.block.frequencies import magnitude
 from udfs.block.keys import pass_keys
 from udfs.block.parts import Pass, key_rows
 from udfs.block.scopes import Scopes
-from udfs.compare.frequencies import magnitude
-from udfs.compare.vocabulary import split_words
+from udfs.block.words import split_words
 from udfs.hashing import bucket_of, hash_strings
 from udfs.parcels import Parcel, gather, scatter
 from udfs.records import Column, Records, record_keys

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from udfs.compare.levels import Derivation
+from udfs.block.parts import Derivation
 from udfs.hashing import hash_strings
 from udfs.records import Column
 

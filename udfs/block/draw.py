@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from udfs.compare.signatures import popcount
 from udfs.hashing import uniform
+from udfs.intrinsics import popcount
 from udfs.jit import compiled
 from udfs.parcels import Parcel
 from udfs.records import Records, record_keys

@@ -8,7 +8,7 @@ from udfs.block.derivations import derived_hashes
 from udfs.block.ownership import TAG
 from udfs.block.parts import AnyOf, KeyPart, Part, Pass, ResidualPass, Unordered, Words, key_rows
 from udfs.block.words import word_keys
-from udfs.hashing import mix, scramble
+from udfs.hashing import GOLDEN, mix, scramble
 from udfs.jit import compiled
 from udfs.records import Records
 
@@ -67,7 +67,7 @@ def _extend(keys: np.ndarray, hashes: np.ndarray, first: bool) -> None:
     """Add a part to each key."""
     for row in range(len(keys)):
         complete = (hashes[row] != 0) & (first | (keys[row] != 0))
-        key = scramble((keys[row] ^ hashes[row]) + np.uint64(0x9E3779B97F4A7C15))
+        key = scramble((keys[row] ^ hashes[row]) + GOLDEN)
         keys[row] = key if complete else np.uint64(0)
 
 

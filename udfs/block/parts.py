@@ -6,10 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from udfs.compare.frequencies import Frequencies
-from udfs.compare.levels import Derivation
+from udfs.block.frequencies import Frequencies
 
 MOST_WORDS = 8  # keys that a record takes from its words
+
+
+class Derivation(NamedTuple):
+    """A function from a value to a blocking key, such as ("prefix", "3")."""
+
+    function: str
+    argument: str = ""
 
 
 class KeyPart(NamedTuple):

@@ -39,6 +39,12 @@ def word_keys(records: Records, part: Words) -> np.ndarray:
     return keys
 
 
+def split_words(values: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """Every word, and the number of the value that it is in."""
+    split = pc.split_pattern(values, " ")
+    return split.flatten(), pc.list_parent_indices(split).to_numpy()
+
+
 def _words_held(column: Column) -> tuple[np.ndarray, np.ndarray]:
     """Each word of each record: its row, and its hash."""
     split = pc.split_pattern(column.values, " ")

@@ -8,12 +8,13 @@ import pyarrow.compute as pc
 
 from udfs.block.keys import pass_keys, shared_passes
 from udfs.block.parts import KeyPart
-from udfs.compare.states import compile_rules, pair_states
+from udfs.compare.groups import group_keys
+from udfs.compare.rules import compile_rules
+from udfs.compare.states import pair_states
 from udfs.compare.sweep import Sweeper
 from udfs.compare.vocabulary import build_vocabulary
 from udfs.compare.weights import Weights, weigh
 from udfs.records import Records, record_keys
-from udfs.report.groups import group_keys
 
 
 @dataclass(frozen=True)

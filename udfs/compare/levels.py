@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-RARITIES = 16
+from udfs.block.frequencies import RARITIES
+from udfs.block.parts import Derivation
+
 MAX_DERIVED_KEYS = 3
 
 
@@ -92,13 +94,6 @@ class Test(NamedTuple):
 
 
 Level = tuple[Test, ...]  # one or two tests, which must all hold
-
-
-class Derivation(NamedTuple):
-    """A function from a value to a blocking key, such as ("prefix", "3")."""
-
-    function: str
-    argument: str = ""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from udfs.block.keys import shared_passes
 from udfs.block.parts import is_plain
+from udfs.compare.levels import Group
 from udfs.compare.sweep import Blocks, Compared, Sweeper
 from udfs.hashing import hash_rows, number_hashes, uniform
 from udfs.parcels import Parcel, gather
@@ -50,7 +51,7 @@ class PatternCounter:
         if len(rows) <= most:
             return rows, counts
         comparisons = self.sweeper.fields.comparisons
-        close = sum(c.state_groups[rows[:, field]] <= 1 for field, c in enumerate(comparisons))
+        close = sum(c.state_groups[rows[:, f]] <= Group.NEAR for f, c in enumerate(comparisons))
         priority = np.where(rows[:, -1], counts / min(self.thinning), counts) * 2.0**close
         cut = 1.0
         while np.minimum(priority / cut, 1).sum() > most:

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from udfs.compare.screen import HOPEFUL, NEAR, Bounds, Candidates
-from udfs.compare.states import Rules, fill_states
+from udfs.compare.hopes import HOPEFUL, NEAR, Bounds
+from udfs.compare.rules import Rules
+from udfs.compare.screen import Candidates
+from udfs.compare.states import fill_states
 from udfs.compare.vocabulary import Vocabulary
 from udfs.jit import compiled, hot
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from udfs.compare.edges import EdgeWriter
-from udfs.compare.screen import Bounds
+from udfs.compare.hopes import Bounds
 from udfs.compare.sweep import Blocks, Sweeper
 from udfs.compare.weights import Weights, weigh_above
 from udfs.parcels import Parcel, gather, merged

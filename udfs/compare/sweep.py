@@ -13,9 +13,11 @@ from udfs.block.ownership import Rectangles
 from udfs.block.parts import Pass
 from udfs.block.scopes import Scopes
 from udfs.block.seats import find_rectangles
+from udfs.compare.hopes import Bounds
 from udfs.compare.refine import refine
-from udfs.compare.screen import Bounds, candidates
-from udfs.compare.states import compile_rules, pair_states
+from udfs.compare.rules import compile_rules
+from udfs.compare.screen import candidates
+from udfs.compare.states import pair_states
 from udfs.compare.vocabulary import Fields, Vocabulary, build_vocabulary
 from udfs.records import Records, renumber
 

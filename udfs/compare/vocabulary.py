@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from udfs.block.derivations import derived_hashes
-from udfs.compare.frequencies import Frequencies
+from udfs.block.frequencies import Frequencies
+from udfs.block.words import split_words
 from udfs.compare.levels import LANGUAGES, MAX_DERIVED_KEYS, Comparison, Measure
 from udfs.compare.nicknames import nickname_table
 from udfs.compare.signatures import sign
@@ -129,12 +130,6 @@ def code_points(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     joined = pc.binary_join(pa.ListArray.from_arrays([0, len(texts)], texts), "")[0].as_py()
     characters = np.frombuffer(bytearray(joined, "utf-32-le"), np.uint32)
     return characters, pc.utf8_length(texts).to_numpy().astype(np.int64)
-
-
-def split_words(values: pa.Array) -> tuple[pa.Array, np.ndarray]:
-    """Every word, and the number of the value that it is in."""
-    split = pc.split_pattern(values, " ")
-    return split.flatten(), pc.list_parent_indices(split).to_numpy()
 
 
 def _describe(

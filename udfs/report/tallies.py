@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from udfs.block.scopes import MAX_SOURCES
+from udfs.compare.groups import MOST_GROUPS
 from udfs.report.counting import (
     UNIT,
     WIDEST_ODDS,
@@ -21,7 +22,6 @@ from udfs.report.counting import (
     mark_best,
     place_marks,
 )
-from udfs.report.groups import MOST_GROUPS
 from udfs.resolve.decisions import Edges, Rule
 
 Columns = dict[str, np.ndarray]

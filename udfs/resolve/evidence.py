@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from udfs.compare.states import Rules, fill_states
+from udfs.compare.rules import Rules
+from udfs.compare.states import fill_states
 from udfs.compare.vocabulary import Vocabulary
 from udfs.compare.weights import Weights, field_log, mixture_weight
 from udfs.jit import hot, pasted

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from udfs.compare.states import compile_rules
+from udfs.compare.rules import compile_rules
 from udfs.compare.sweep import Sweeper
 from udfs.compare.vocabulary import build_vocabulary
 from udfs.compare.weights import Weights

@@ -4,8 +4,7 @@ from kernel import records_of
 
 from udfs.block.derivations import DERIVATIONS
 from udfs.block.keys import pass_keys
-from udfs.block.parts import KeyPart
-from udfs.compare.levels import Derivation
+from udfs.block.parts import Derivation, KeyPart
 
 SOUNDEX = (
     "ANDERSON A536, ANDERSEN A536, BERGMANS B625, BRIGHMA B625, BIRK B620, BERQUE B620, "

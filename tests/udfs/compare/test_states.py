@@ -9,8 +9,9 @@ import pytest
 from kernel import comparisons_of, levels_of, mistype, states_of
 
 from linkage.job.field_types import FIELD_TYPES
-from udfs.compare.frequencies import Frequencies, magnitude
+from udfs.block.frequencies import Frequencies, magnitude
 from udfs.hashing import hash_strings
+from udfs.spelling.phonetic import phonetic_similarity
 from udfs.spelling.similarity import string_similarity
 
 NAMES = {"given": "given_name", "surname": "surname"}
@@ -86,6 +87,24 @@ def test_default_levels(kind, a, b, level):
 def test_a_stated_level_holds_when_its_oracle_does(texts, level, holds):
     expected = ["exact" if a == b else level if holds(a, b) else "else" for a, b in texts]
     assert levels_of({"type": "text", "levels": [level]}, texts) == expected
+
+
+def test_phonetic_levels_hold_when_the_words_sound_alike():
+    """Two fields in two languages, since all their forms share one array."""
+    rng, bounds, languages = random.Random(3), (0.95, 0.85, 0.7, 0.5), ("en", "pt")
+    words = "KNIGHT PHILIPPA XAVIER CORAÇÃO GUILHERME EIA NG WRIGHT ИВАН 1984".split()
+    words += [mistype(rng, word, "AEIOUCKSZHÇ", rng.randint(1, 3)) or word for word in words * 4]
+    pairs = [(a, b) for a in words for b in words if a != b]
+    fields = {
+        language: {"type": "text", "levels": [f"phonetic_{language} >= {b}" for b in bounds]}
+        for language in languages
+    }
+    states = states_of(fields, [((a, b), (b, a)) for a, b in pairs])
+    for field, comparison in enumerate(comparisons_of(fields)):
+        alike = np.array([phonetic_similarity(a, b, languages[field]) for a, b in pairs])
+        expected = 1 + (alike[:, None] < np.array(bounds) - 1e-9).sum(axis=1)
+        assert set(expected) == {1, 2, 3, 4, 5}
+        assert comparison.level_of(states[:, field]).tolist() == expected.tolist()
 
 
 @pytest.mark.parametrize("kind", TEXT_TYPES)

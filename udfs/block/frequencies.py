@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from udfs.compare.levels import RARITIES
+RARITIES = 16
 
 
 def magnitude(counts: np.ndarray) -> np.ndarray:
