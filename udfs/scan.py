@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 from pyarrow import csv
 
 BATCH_ROWS = 65_536
+REPLACED = "another file has taken the place of the one that was listed"
 
 
 class RowGroup(NamedTuple):
@@ -18,6 +19,10 @@ class RowGroup(NamedTuple):
 
     def read(self, columns: list[str]) -> Iterator[pa.RecordBatch]:
         with pq.ParquetFile(self.file) as opened:
+            footer = opened.metadata
+            there = self.number < footer.num_row_groups
+            if not there or footer.row_group(self.number).num_rows != self.rows:
+                raise FileNotFoundError(REPLACED)
             yield from opened.iter_batches(BATCH_ROWS, [self.number], columns, use_threads=False)
 
 
@@ -42,7 +47,7 @@ class Lines(NamedTuple):
             ),
         )
         if len(table) != self.rows:
-            raise OSError("it has changed since it was checked")
+            raise FileNotFoundError(REPLACED)
         yield from table.to_batches()
 
 

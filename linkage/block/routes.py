@@ -29,10 +29,16 @@ SAMPLE_BUCKETS = 2  # at least
 LOPSIDED = 10  # records in the largest source for each in the others
 
 
+def cells_a_record(layout: Layout, counts: Counts) -> int:
+    """Its columns, source and id. In a long text, each word takes about as much room as a cell."""
+    words = counts.words // max(counts.fields.records, 1)
+    return len(layout.columns) + 2 + max(words - USUAL_WORDS, 0)
+
+
 def plan_routes(layout: Layout, counts: Counts, slots: int) -> Routes:
     """Cut blocks that would unbalance the tasks into tiles, and deal the tiles out evenly."""
     seats = sum(int(tally.totals[1].sum()) for tally in counts.passes)
-    held = CELLS_A_BUCKET / (len(layout.columns) + 2)
+    held = CELLS_A_BUCKET / cells_a_record(layout, counts)
     # A bucket gets a record only once, so where all the records fit, so does any share of seats.
     by_records = min(seats / held, slots) if counts.fields.records <= held else seats / held
     load = max(by_records, counts.pairs.sum() / PAIRS_A_BUCKET)
@@ -62,6 +68,7 @@ def plan_sample(layout: Layout, shards: Shards, counts: Counts) -> SampleRoutes:
     thinning = tuple(max(least, math.ceil(t.all_pairs / a_pass)) for t in tallies)
     lopsided = layout.scopes.unique[largest] and 0 < LOPSIDED * sizes[:-1].sum() <= sizes[-1]
     seats = sum(map(partial(_sampled_seats, lopsided=lopsided), tallies, thinning))
+    cells = seats * cells_a_record(layout, counts)
     drawn = np.minimum(shards.records, RANDOM_RECORDS)
     routes = SampleRoutes(
         passes=tuple(layout.passes[number] for number in layout.trained),
@@ -69,7 +76,7 @@ def plan_sample(layout: Layout, shards: Shards, counts: Counts) -> SampleRoutes:
         large_keys=tuple(tally.hashes for tally in tallies),
         random_rates=drawn / np.maximum(shards.records, 1),
         random_blocks=max(1, math.ceil(layout.scopes.pairs(drawn).sum() / at_random)),
-        buckets=max(SAMPLE_BUCKETS, math.ceil(seats * (len(layout.columns) + 2) / CELLS_A_BUCKET)),
+        buckets=max(SAMPLE_BUCKETS, math.ceil(cells / CELLS_A_BUCKET)),
     )
     if not lopsided:
         return routes

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from linkage.block.counts import Counts
-from linkage.block.routes import CELLS_A_BUCKET, plan_routes
+from linkage.block.routes import CELLS_A_BUCKET, cells_a_record, plan_routes
 from linkage.compare.bounds import bound_weights
 from linkage.estimate.model import Model
 from linkage.job.layout import Layout
@@ -54,7 +54,7 @@ def score(
         scored = _stream(layout, counts, scorer, fresh, shards.post, slots)
     elif counts is None:
         raise ValueError("Scoring all the records needs their census.")
-    elif small := sources_to_hold(layout, shards.records):
+    elif small := sources_to_hold(layout, counts, shards.records):
         large = frozenset(range(len(shards.records))) - small
         held, streamed = (shards.post.map(partial(shards_of, own)) for own in (small, large))
         scored = _stream(layout, counts, scorer, held, streamed, slots)
@@ -69,11 +69,11 @@ def edge_writer(layout: Layout, sweeper: Sweeper, salt: int) -> EdgeWriter:
     return EdgeWriter(sweeper, salt, layout.scopes.unique != (True, True), subgroup_parts(layout))
 
 
-def sources_to_hold(layout: Layout, records: np.ndarray) -> frozenset[int]:
+def sources_to_hold(layout: Layout, counts: Counts, records: np.ndarray) -> frozenset[int]:
     """All but the largest, if they are small beside it and no pair is sought within it."""
     largest = int(records.argmax())
     others = records.sum() - records[largest]
-    fits = 0 < others * (len(layout.columns) + 2) <= MOST_HELD_CELLS
+    fits = 0 < others * cells_a_record(layout, counts) <= MOST_HELD_CELLS
     if fits and layout.scopes.unique[largest] and records[largest] >= LEAST_STREAMED * others:
         return frozenset(range(len(records))) - {largest}
     return frozenset()

@@ -88,7 +88,7 @@ def test_java_that_has_begun_to_start_is_not_started_again(monkeypatch):
 
 
 def test_spark_shuffles_in_a_folder_that_only_its_user_can_open(spark):
-    blocks = spark._jvm.org.apache.spark.SparkEnv.get().blockManager().diskBlockManager()
+    blocks = spark.sparkContext._jsc.sc().env().blockManager().diskBlockManager()
     parents = [Path(folder).parent for folder in blocks.localDirsString()]
     assert {stat.S_IMODE(parent.stat().st_mode) for parent in parents} == {0o700}
 
