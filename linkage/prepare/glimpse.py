@@ -1,20 +1,27 @@
 """A bounded look at a source: some of its rows, and the column that can serve as its id."""
 
 import re
+from codecs import BOM_UTF8
 from dataclasses import dataclass
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from linkage.errors import InputError
 from linkage.prepare.guess import PERSONAL_NUMBER, RECORD_NUMBER, name_words, share
 from linkage.read import as_text, read_errors
+from linkage.read.encoding import ADVICE, LATIN_1
+from linkage.read.scans import of_columns, post_of
+from linkage.spark.post import Post, buckets_for, slots
+from udfs.clean.text import without
+from udfs.glimpse import by_value, count_distinct, draw_rows, merge_rows
+from udfs.parcels import Opener
 
 ROWS = 10_000
 MOST_COLUMNS = 500
-LONGEST_VALUE = 200  # characters; the rest says nothing more of a column's type
+IDS_A_TASK = 4_000_000
 MOST_ID_CANDIDATES = 4
 
 
@@ -28,22 +35,17 @@ def glimpse(frame: DataFrame, path: str) -> Glimpse:
     names = frame.columns
     if len(names) > MOST_COLUMNS:
         raise InputError(f"{path} has {len(names):,} columns, and the limit is {MOST_COLUMNS}.")
-    text = frame.select(
-        [
-            F.nullif(F.trim(as_text(frame, name)), F.lit("")).alias(f"_{number}")
-            for number, name in enumerate(names)
-        ]
-    )
-    cut = text.select([F.substring(name, 1, LONGEST_VALUE).alias(name) for name in text.columns])
     with read_errors():
-        rows = cut.orderBy(F.xxhash64(*cut.columns)).limit(ROWS).collect()
-        if not rows:
+        drawn = _post(frame, names, partial(draw_rows, ROWS))
+        found = drawn.deliver(1).map(partial(merge_rows, ROWS)).collect()
+        if not found:
             raise InputError(f"{path} has no records, so nothing can be proposed from it.")
-        cells = zip(*rows, strict=True)
-        columns = {name: pa.array(c, pa.string()) for name, c in zip(names, cells, strict=True)}
+        records, cells = sum(found["records"]["count"].to_pylist()), found["rows"].drop("hash")
+        texts = (column.combine_chunks() for column in cells.columns)
+        columns = {n: without(t, pc.equal(t, "")) for n, t in zip(names, texts, strict=True)}
         _check_header(columns, path)
         for name in id_candidates(columns)[:MOST_ID_CANDIDATES]:
-            if len(rows) < ROWS or _is_key(text, f"_{names.index(name)}"):
+            if records <= ROWS or _is_key(frame, name, records):
                 return Glimpse(name, columns)
     raise InputError(
         f"{path} has no column that could be the id: a code that is filled in every record and "
@@ -72,13 +74,21 @@ def id_candidates(columns: dict[str, pa.Array]) -> list[str]:
     return sorted(ranks, key=lambda name: ranks[name])
 
 
-def _is_key(text: DataFrame, column: str) -> bool:
-    records, distinct = text.agg(F.count("*"), F.count_distinct(column)).collect()[0]
-    return records == distinct
+def _post(frame: DataFrame, names: list[str], task: Opener) -> Post:
+    text = frame.select([as_text(frame, name).alias(f"_{n}") for n, name in enumerate(names)])
+    return post_of(of_columns(text, frame, names), task)
+
+
+def _is_key(frame: DataFrame, name: str, records: int) -> bool:
+    buckets = buckets_for(records, IDS_A_TASK, slots(frame.sparkSession))
+    values = _post(frame, [name], partial(by_value, buckets)).deliver(buckets)
+    return sum(values.map(count_distinct).collect()["distinct"]["count"].to_pylist()) == records
 
 
 def _check_header(columns: dict[str, pa.Array], path: str) -> None:
     """Without a header, the first record would be copied into the job file as column names."""
+    if next(iter(columns)).startswith(BOM_UTF8.decode(LATIN_1)):
+        raise InputError(f"{path} is marked as UTF-8, which is not the encoding given. {ADVICE}")
     repeated = sum(name in values.to_pylist() for name, values in columns.items())
     coded = sum(bool(re.fullmatch(r"[-+\d/. ()]{6,}|\S+@\S+\.\w+", name)) for name in columns)
     if repeated + coded >= max(2, len(columns) / 4):

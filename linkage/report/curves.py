@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 from linkage.accuracy.belin_rubin import FEWEST_PAIRS, SURE, train
 from linkage.estimate.stored import Trained
 from linkage.evaluate.confusion import Confusion
-from linkage.evaluate.pairs import KEY, one_row_a_record
+from linkage.evaluate.pairs import KEY, labelled_records
 from linkage.report.tallied import threshold_weights
 
 # Even steps of log2 odds, from below 0.01 to above 0.999.
@@ -22,7 +22,7 @@ def against_truth(
     """The figures of `evaluate`, the curves, and what Belin-Rubin calibration is trained on."""
     if len(trained.job.sources) > 1:
         pairs = pairs.where(F.col("source_l") != F.col("source_r"))
-    entities = one_row_a_record(truth, "entity_id", "truth").select(*KEY, "entity_id")
+    entities = labelled_records(truth, "entity_id", "truth")
     pairs = pairs.select(*_end("l"), *_end("r"), "match_weight", "match_probability")
     for side in "lr":
         pairs = pairs.join(entities.toDF(*_end(side), f"entity_{side}"), _end(side), "inner")

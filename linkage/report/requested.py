@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from pyspark.sql import DataFrame
 
 from linkage.estimate.stored import Trained
-from linkage.evaluate.pairs import evaluate, one_row_a_record
+from linkage.evaluate.pairs import evaluate, labelled_records
 from linkage.job import Job
 from linkage.read import read_errors, read_table
 from linkage.report.checks import run_checks, verify_columns
@@ -26,7 +26,7 @@ def verify_inputs(job: Job, sources: Mapping[str, DataFrame]) -> None:
     verify_columns(job, sources)
     if path := job.report.truth:
         truth = read_table(sources[job.sources[0].name].sparkSession, path)
-        one_row_a_record(truth, "entity_id", path)
+        labelled_records(truth, "entity_id", path)
 
 
 def on_request(

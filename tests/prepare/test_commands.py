@@ -54,3 +54,15 @@ def test_init_refuses_with_the_cause(spark, tmp_path, capsys, monkeypatch, conte
     printed = capsys.readouterr()
     assert cause in printed.err and "a.csv" in printed.err
     assert not printed.out and "Lee" not in printed.err
+
+
+def test_each_file_has_its_own_encoding(spark, tmp_path, capsys):
+    paths = {"windows-1252": tmp_path / "a.csv", "utf-8-sig": tmp_path / "b.csv"}
+    for encoding, path in paths.items():
+        path.write_text("id,surname\n1,Núñez\n2,Lee\n", encoding)
+    command = ["init", *map(str, paths.values()), "--encoding", "windows-1252"]
+    assert main(command) == 2
+    assert "b.csv is marked as UTF-8" in capsys.readouterr().err
+    assert main([*command, "--encoding", "utf-8"]) == 0
+    sources = Job.parse(capsys.readouterr().out).sources
+    assert [source.encoding for source in sources] == ["windows-1252", "utf-8"]
