@@ -17,7 +17,7 @@ ORDERS = {
     # The task that resolves pairs tallies them for the report while it holds them.
     "udfs": """
         cache_root cache jit intrinsics hashing parcels parcel_files records scan
-        clean standardise spelling block compare resolve+report increment
+        clean standardise glimpse spelling block compare resolve+report increment
         terms numeric edit regress disclosure
     """,
 }

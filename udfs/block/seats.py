@@ -43,13 +43,6 @@ def find_rectangles(seats: np.ndarray, scopes: Scopes, passes: tuple[Pass, ...])
     return Rectangles(position[spans], numbers, scope, records, tags, key_rows(passes))
 
 
-def count_pairs(rectangles: Rectangles) -> np.ndarray:
-    """The pairs in each rectangle, whichever pass owns them."""
-    left_start, left_end, right_start, right_end = rectangles.spans.T
-    left, right = left_end - left_start, right_end - right_start
-    return np.where(left_start == right_start, left * (left - 1) // 2, left * right)
-
-
 def _sort(seats: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The order that sorts the seats, and the sorted seats."""
     # NumPy sorts values far faster than it finds their order. So each row number rides in the low
