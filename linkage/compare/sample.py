@@ -25,7 +25,8 @@ def count_patterns(layout: Layout, shards: Shards, counts: Counts, sweeper: Swee
     found = shards.post.map(routes).deliver(routes.buckets).map(counter).collect()
     rows, pairs = np.zeros((0, width), np.uint16), np.zeros(0)
     if "patterns" in found:
-        rows = found["patterns"]["pattern"].combine_chunks().flatten().to_numpy().reshape(-1, width)
+        cells = found["patterns"]["pattern"].combine_chunks().flatten()
+        rows = np.array(cells).reshape(-1, width)
         pairs = found["patterns"]["count"].to_numpy()
     order = np.lexsort((pairs, hash_rows(rows)))  # buckets finish in no order
     rows, pairs = add_up(rows[order], pairs[order])

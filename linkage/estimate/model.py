@@ -80,6 +80,6 @@ class Model:
             parents=parents.reshape(*shape, 2),
             groups=groups,
             widths=widths,
-            shares=np.log2(shares),
+            shares=np.log2(shares, order="C"),  # another order would be compiled for anew
             match_classes=split,
         )
