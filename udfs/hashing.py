@@ -43,6 +43,17 @@ def number_hashes(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return numbers, examples
 
 
+def sort_hashes(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The order that sorts the hashes, and the sorted hashes."""
+    # NumPy sorts values far faster than it finds their order. So each row number rides in the low
+    # bits of its hash, and a merge sort, quick on what is nearly in order, settles those bits.
+    bits = len(hashes).bit_length()
+    order = np.sort(hashes >> bits << bits | np.arange(len(hashes))) & (1 << bits) - 1
+    hashes = hashes[order]
+    settled = np.argsort(hashes, kind="stable")
+    return order[settled], hashes[settled]
+
+
 def mix(hashes: np.ndarray, salt: int = 0) -> np.ndarray:
     """An unrelated hash of each hash, one for every salt."""
     return _mix_all(hashes.astype(np.uint64), salt)

@@ -13,6 +13,7 @@ import numpy as np
 from udfs.block.ownership import TAG, Rectangles
 from udfs.block.parts import Pass, key_rows
 from udfs.block.scopes import Scopes
+from udfs.hashing import sort_hashes
 from udfs.jit import compiled
 
 SIDE, TWO_SIDED, PASS, BLOCK = 5, 6, 7, 12
@@ -35,23 +36,12 @@ def take_side(seats: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def find_rectangles(seats: np.ndarray, scopes: Scopes, passes: tuple[Pass, ...]) -> Rectangles:
     """The runs to compare. `records` gives rows of `seats`, without those that meet nobody."""
-    order, seats = _sort(seats)
+    order, seats = sort_hashes(seats)
     spans, numbers, scope, used = _pair_runs(seats, scopes.between)
     tags = (seats[spans[:, 0]].view(np.uint64) >> TAG).astype(np.uint32)
     position = np.concatenate([[0], np.cumsum(used)])
     records = order[used].astype(np.int32)
     return Rectangles(position[spans], numbers, scope, records, tags, key_rows(passes))
-
-
-def _sort(seats: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The order that sorts the seats, and the sorted seats."""
-    # NumPy sorts values far faster than it finds their order. So each row number rides in the low
-    # bits of its seat, and a merge sort, quick on what is nearly in order, settles those bits.
-    bits = len(seats).bit_length()
-    order = np.sort(seats >> bits << bits | np.arange(len(seats))) & (1 << bits) - 1
-    seats = seats[order]
-    settled = np.argsort(seats, kind="stable")
-    return order[settled], seats[settled]
 
 
 @compiled

@@ -3,7 +3,7 @@
 import numpy as np
 
 from udfs.jit import compiled
-from udfs.resolve.graph import components, number_nodes, runs
+from udfs.resolve.graph import components, runs
 from udfs.resolve.rivals import best_rival
 
 MOST_DENSE_CELLS = 1_000_000
@@ -11,10 +11,9 @@ MOST_DENSE_CELLS = 1_000_000
 
 def assign(left: np.ndarray, right: np.ndarray, gain: np.ndarray) -> np.ndarray:
     """Which pairs give the greatest total gain, using each left and each right at most once."""
-    _, left, right = number_nodes(2 * left.astype(np.int64), 2 * right.astype(np.int64) + 1)
+    left, right, taken = _apart(left, right)
     # A pair that gains more than any two of its rivals together is in every optimum.
     chosen = gain > 2 * np.maximum(best_rival(left, right, gain), 0)
-    taken = np.zeros(2 * len(gain), np.bool_)
     taken[left[chosen]] = taken[right[chosen]] = True
     open_ = np.flatnonzero((gain > 0) & ~taken[left] & ~taken[right])
     for rows in runs(components(len(taken), left[open_], right[open_])[left[open_]]):
@@ -25,9 +24,14 @@ def assign(left: np.ndarray, right: np.ndarray, gain: np.ndarray) -> np.ndarray:
 
 def assign_greedily(left: np.ndarray, right: np.ndarray, gain: np.ndarray) -> np.ndarray:
     """Take pairs by falling gain while both ends are free. Equal gains go in the order given."""
-    _, left, right = number_nodes(2 * left.astype(np.int64), 2 * right.astype(np.int64) + 1)
     order = np.argsort(-gain, kind="stable")
-    return _take_in_order(left, right, order[gain[order] > 0])
+    return _take_in_order(*_apart(left, right), order[gain[order] > 0])
+
+
+def _apart(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Both sides numbered as one, and for each number whether it is taken: none yet."""
+    left, right = 2 * left.astype(np.int64), 2 * right.astype(np.int64) + 1
+    return left, right, np.zeros(max(left.max(initial=0), right.max(initial=0)) + 1, np.bool_)
 
 
 def _solve(left: np.ndarray, right: np.ndarray, gain: np.ndarray) -> np.ndarray:
@@ -60,8 +64,10 @@ def _solve(left: np.ndarray, right: np.ndarray, gain: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _take_in_order(left: np.ndarray, right: np.ndarray, order: np.ndarray) -> np.ndarray:
-    chosen, taken = np.zeros(len(left), np.bool_), np.zeros(2 * len(left), np.bool_)
+def _take_in_order(
+    left: np.ndarray, right: np.ndarray, taken: np.ndarray, order: np.ndarray
+) -> np.ndarray:
+    chosen = np.zeros(len(left), np.bool_)
     for pair in order:
         if not (taken[left[pair]] or taken[right[pair]]):
             chosen[pair] = taken[left[pair]] = taken[right[pair]] = True

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from udfs.block.scopes import MAX_SOURCES, Scopes
+from udfs.block.scopes import Scopes
+from udfs.records import renumber
 from udfs.resolve.assignment import assign, assign_greedily
-from udfs.resolve.graph import number_nodes
 from udfs.resolve.rivals import best_rival, weigh_rivals
 
 DECISIONS = ("non_link", "possible", "link")
@@ -94,11 +94,13 @@ class Rule:
 
     def _places(self, edges: Edges) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The place that each end offers. Facing a source that is not unique, it is private."""
-        unique, private = np.array(self.scopes.unique), -1 - 2 * np.arange(len(edges.left))
-        source_l, source_r = edges.sources[edges.left], edges.sources[edges.right]
-        left = np.where(unique[source_r], edges.left * MAX_SOURCES + source_r, private)
-        right = np.where(unique[source_l], edges.right * MAX_SOURCES + source_l, private - 1)
-        return *number_nodes(left, right)[1:], unique[source_l] | unique[source_r]
+        unique, ends = np.array(self.scopes.unique), np.column_stack([edges.left, edges.right])
+        facing, shared = edges.sources[ends[:, ::-1]], len(edges.sources) * len(unique)
+        private = shared + np.arange(ends.size).reshape(-1, 2)
+        places = np.where(unique[facing], ends * len(unique) + facing, private)
+        numbers = renumber(places.ravel().astype(np.int32), shared + ends.size)[0]
+        left, right = numbers.reshape(-1, 2).T.astype(np.int64, order="C")
+        return left, right, unique[facing].any(axis=1)
 
 
 def probability(log_odds: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from udfs.hashing import sort_hashes
 from udfs.jit import compiled, inlined
 
 
@@ -42,17 +43,17 @@ def newly_connected(nodes: int, left: np.ndarray, right: np.ndarray) -> np.ndarr
 
 def number_nodes(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The distinct labels in order, and both ends of each edge as positions among them."""
-    labels, numbers = np.unique(np.concatenate([left, right]), return_inverse=True)
-    return labels, numbers[: len(left)], numbers[len(left) :]
+    order, labels = sort_hashes(np.concatenate([left, right]))
+    new, numbers = np.ones(len(order), np.bool_), np.empty_like(order)
+    new[1:] = labels[1:] != labels[:-1]
+    numbers[order] = np.cumsum(new) - 1
+    return labels[new], numbers[: len(left)], numbers[len(left) :]
 
 
 def group(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """An order that brings equal labels together, and where each run starts (then the end)."""
+    """An order that brings equal labels (0 or more) together, and the bounds of each run."""
     order = np.argsort(labels, kind="stable")
-    changes = np.flatnonzero(labels[order][1:] != labels[order][:-1]) + 1
-    return order, np.concatenate([[0] if len(labels) else [], changes, [len(labels)]]).astype(
-        np.int64
-    )
+    return order, np.flatnonzero(np.diff(labels[order], prepend=-1, append=-2))
 
 
 def runs(labels: np.ndarray) -> list[np.ndarray]:

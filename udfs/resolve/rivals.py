@@ -7,45 +7,51 @@ odds. Small contests are summed exactly, and the others by belief propagation.
 
 import numpy as np
 
-from udfs.jit import compiled
+from udfs.jit import compiled, inlined
 from udfs.resolve.graph import components, group
 
 MOST_EXACT = 12  # pairs in a contest
 SWEEPS = 30
+SETTLED = 1e-6  # a smaller relative change is not passed on
 LIMIT = 900.0  # bits: about what a float holds
 
 
 def weigh_rivals(left: np.ndarray, right: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
     """Each pair's log2 odds given its rivals. `left` and `right` number the places it wants."""
     places = int(max(left.max(initial=0), right.max(initial=0))) + 1
-    order, starts = group(components(places, left, right)[left])
-    result = np.empty(len(order))
-    ends = np.column_stack([left[order], right[order]])
-    result[order] = _settle(ends, np.clip(log_odds[order], -LIMIT, LIMIT), starts, places)
+    contests = components(places, left, right)[left]
+    ends, result = np.column_stack([left, right]), np.clip(log_odds, -LIMIT, LIMIT)
+    sizes = np.bincount(contests)[contests]
+    small, large = (
+        np.flatnonzero(of) for of in ((sizes > 1) & (sizes <= MOST_EXACT), sizes > MOST_EXACT)
+    )
+    order, starts = group(contests[small])
+    result[small[order]] = _settle(ends[small[order]], result[small[order]], starts)
+    result[large] += _propagate(ends[large].ravel(), np.exp2(result[large]))
     return result
-
-
-def best_rival(left: np.ndarray, right: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """For each pair, the highest score among its rivals, or minus infinity."""
-    places, both = np.concatenate([left, right]), np.tile(scores, 2)
-    best, second = np.full((2, places.max(initial=0) + 1), -np.inf)
-    np.maximum.at(best, places, both)
-    leads = both == best[places]
-    leads &= np.bincount(places, leads, len(best))[places] == 1
-    np.maximum.at(second, places[~leads], both[~leads])
-    return np.where(leads, second[places], best[places]).reshape(2, len(scores)).max(axis=0)
 
 
 @compiled
-def _settle(ends: np.ndarray, log_odds: np.ndarray, starts: np.ndarray, places: int) -> np.ndarray:
-    result, scratch = log_odds.copy(), np.empty((places, 2))
+def best_rival(left: np.ndarray, right: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """For each pair, the highest score among its rivals, or minus infinity."""
+    places = max(left.max(), right.max()) + 1 if len(scores) else 0
+    top_two, rivals = np.full((places, 2), -np.inf), np.full(len(scores), -np.inf)
+    for pair, score in enumerate(scores):
+        for place in (left[pair], right[pair]):
+            top_two[place, 1] = max(top_two[place, 1], min(top_two[place, 0], score))
+            top_two[place, 0] = max(top_two[place, 0], score)
+    for pair, score in enumerate(scores):
+        for place in (left[pair], right[pair]):
+            rivals[pair] = max(rivals[pair], top_two[place, int(score == top_two[place, 0])])
+    return rivals
+
+
+@compiled
+def _settle(ends: np.ndarray, log_odds: np.ndarray, starts: np.ndarray) -> np.ndarray:
     for contest in range(len(starts) - 1):
         span = slice(starts[contest], starts[contest + 1])
-        if span.stop - span.start > MOST_EXACT:
-            _propagate(ends[span], result[span], scratch)
-        elif span.stop - span.start > 1:
-            _enumerate(ends[span], result[span])
-    return result
+        _enumerate(ends[span], log_odds[span])
+    return log_odds
 
 
 @compiled
@@ -69,27 +75,43 @@ def _enumerate(ends: np.ndarray, log_odds: np.ndarray) -> None:
         log_odds[pair] = np.log2(sums[pair, 1]) - np.log2(sums[pair, 0])
 
 
-@compiled
-def _propagate(ends: np.ndarray, log_odds: np.ndarray, bids: np.ndarray) -> None:
-    """`free[pair, side]` is the chance that the place is not taken by another pair.
+def _propagate(places: np.ndarray, odds: np.ndarray) -> np.ndarray:
+    """The bits that rivals cost each pair. Pair n makes claims 2n and 2n + 1, one on each place."""
+    claims, starts = group(places)
+    positions = np.empty_like(claims)
+    positions[claims] = np.arange(len(claims))
+    free = _sweep(starts, positions[claims ^ 1], odds[claims >> 1])
+    return np.log2(free)[positions].reshape(-1, 2).sum(axis=1)
 
-    `bids` holds each place's highest bid and the sum of the rest, which keeps "all but mine" exact.
+
+@compiled
+def _sweep(starts: np.ndarray, partners: np.ndarray, odds: np.ndarray) -> np.ndarray:
+    """For each claim, the chance that no other takes its place. Claims are in order of place.
+
+    All the places answer before any bid moves, so that equal rivals stay equal.
     """
-    free, bid = np.ones((len(ends), 2)), np.empty((len(ends), 2))
-    odds = np.exp2(log_odds)
+    places = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    free, told, bids = np.ones(len(odds)), np.ones(len(odds)), odds.copy()
+    due = np.ones(len(starts) - 1, np.bool_)
     for _ in range(SWEEPS):
-        for pair in range(len(ends)):
-            for side in range(2):
-                bids[ends[pair, side], 0] = bids[ends[pair, side], 1] = 0.0
-        for pair in range(len(ends)):
-            for side in range(2):
-                place = ends[pair, side]
-                bid[pair, side] = offer = odds[pair] * free[pair, 1 - side]
-                bids[place, 1] += min(offer, bids[place, 0])
-                bids[place, 0] = max(offer, bids[place, 0])
-        for pair in range(len(ends)):
-            for side in range(2):
-                highest, rest = bids[ends[pair, side], 0], bids[ends[pair, side], 1]
-                free[pair, side] = 1 / (1 + rest + (highest - bid[pair, side]))
-    for pair in range(len(ends)):
-        log_odds[pair] += np.log2(free[pair, 0]) + np.log2(free[pair, 1])
+        asked = np.flatnonzero(due)
+        for place in asked:
+            _answer(bids, free, starts[place], starts[place + 1])
+            due[place] = False
+        for place in asked:
+            for claim in range(starts[place], starts[place + 1]):
+                if abs(free[claim] - told[claim]) > SETTLED * free[claim]:
+                    told[claim], bids[partners[claim]] = free[claim], odds[claim] * free[claim]
+                    due[places[partners[claim]]] = True
+    return free
+
+
+@inlined
+def _answer(bids: np.ndarray, free: np.ndarray, start: int, end: int) -> None:
+    """The highest bid is kept apart from the rest, so that "all but mine" is exact."""
+    highest = rest = 0.0
+    for claim in range(start, end):
+        rest += min(bids[claim], highest)
+        highest = max(bids[claim], highest)
+    for claim in range(start, end):
+        free[claim] = 1 / (1 + rest + (highest - bids[claim]))
