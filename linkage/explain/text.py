@@ -47,7 +47,8 @@ def _outcome(found: Explanation) -> Iterator[tuple[str, str]]:
     if (outcome := found.outcome) is None:
         return
     if outcome.match_weight is None:
-        yield "Decision", "non_link" + ", too weak to be written" * bool(found.passes)
+        unwritten = ", and not written: it is too weak, or a label rules it out"
+        yield "Decision", "non_link" + unwritten * bool(found.passes)
     else:
         yield "Probability", f"{outcome.match_probability:.4f}, given the records' other candidates"
         yield "Decision", outcome.decision

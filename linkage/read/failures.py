@@ -22,7 +22,9 @@ KNOWN_CAUSES = {
     "PARQUET_COLUMN_DATA_TYPE_MISMATCH|Parquet column cannot be converted": (
         "a column has another type than in the source's other files."
     ),
-    "FileNotFoundException|FILE_NOT_EXIST": "it cannot be opened, or was removed during the run.",
+    "FileNotFoundException|FILE_NOT_EXIST": (
+        "it cannot be opened, or was removed or replaced during the run."
+    ),
     "MALFORMED_RECORD_IN_PARSING|Malformed records are detected": "a record is malformed.",
     "TextParsingException": "a row cannot be parsed. Look for a quote that is not closed.",
     "EOFException|ZipException|ParquetDecodingException|ChecksumException|PageHeader": (

@@ -61,7 +61,10 @@ def ask(arguments: Namespace, ledger: Ledger, questions: list[Question], purpose
     cards = Cards.fetch(ledger.job, sources, waiting, model.day_first)
     if arguments.export:
         write_sheet(arguments.export, purpose, waiting, cards)
-        return print(f"Wrote {len(waiting):,} pairs to {arguments.export}. Fill in its answers.")
+        return print(
+            f"Wrote {len(waiting):,} pairs to {arguments.export}. Fill in its first column, then "
+            "repeat this command with --import in place of --export."
+        )
     with Server(Desk(ledger, questions, cards), arguments.port) as server:
         print(f"Open {server.url}\nPress Finish there, or Ctrl-C here, to stop.")
         sys.stdout.flush()
