@@ -105,9 +105,11 @@ def test_odd_column_names_in_parquet_and_components_over_several_tasks(
     result.release()
 
 
-def test_link_on_one_machine_keeps_files_until_it_is_released(spark):
+def test_link_on_one_machine_keeps_files_until_it_is_released(spark, tmp_path):
     people = sample("households", 600)
-    frames = {name: spark.createDataFrame(t.to_pandas()) for name, t in people.sources.items()}
+    for name, records in people.sources.items():
+        pq.write_table(records, tmp_path / name)
+    frames = {name: spark.read.parquet(str(tmp_path / name)) for name in people.sources}
     before = set(folder_beside(spark).rglob("*.parquet"))
     result = link(Job.parse(people.job), frames, model=usual().trained)
     for found, wanted in ((result.pairs, usual().pairs), (result.clusters, usual().clusters)):

@@ -31,11 +31,12 @@ class Batches(NamedTuple):
             return Batches(self.rows.where(F.col("kind").isin(*kinds)))
         return self.then(_of_kinds(kinds))
 
-    def frame(self, pack: Packer = wrap, schema: str = SCHEMA) -> DataFrame:
-        opener = self.opener
-        if opener is unwrap and pack is wrap:
+    def frame(self, pack: Packer | None = None, schema: str = SCHEMA) -> DataFrame:
+        """Rows of parcels, or what `pack` makes of them."""
+        opener, close = self.opener, pack or wrap
+        if opener is unwrap and pack is None:
             return self.rows
-        return self.rows.mapInArrow(lambda batches: pack(opener(batches)), schema)
+        return self.rows.mapInArrow(lambda batches: close(opener(batches)), schema)
 
 
 class Errands(NamedTuple):
@@ -52,7 +53,7 @@ class Errands(NamedTuple):
     def only(self, kinds: Sequence[str]) -> "Errands":
         return self.then(_of_kinds(kinds))
 
-    def frame(self, pack: Packer = wrap, schema: str = SCHEMA) -> DataFrame:
+    def frame(self, pack: Packer | None = None, schema: str = SCHEMA) -> DataFrame:
         run = self.run
 
         def opener(batches: Iterable[pa.RecordBatch]) -> Iterator[Parcel]:

@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from linkage.cli import main
-from linkage.spark import post
+from linkage.spark import branches
 from udfs.parcels import wrap
 
 FATAL_TASKS = (3, 8)
@@ -39,5 +39,5 @@ def fatal_wrap(parcels, folder=sys.argv[1]):
             os._exit(1)
 
 
-post.wrap = fatal_wrap
+branches.wrap = fatal_wrap
 sys.exit(main(["run", *sys.argv[2:]]))

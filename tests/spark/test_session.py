@@ -24,18 +24,18 @@ def fake_java(home, version="17.0.1", script=""):
     return home / "bin/java"
 
 
-def test_workers_use_this_interpreter_and_one_thread(spark):
+def test_workers_use_this_pyspark_unzipped_and_one_thread(spark):
     def describe(_):
         import pyarrow as pa
 
         import udfs.jit
 
         threads = udfs.jit.numba.config.NUMBA_NUM_THREADS
-        yield pa.RecordBatch.from_pylist([{"python": sys.executable, "threads": threads}])
+        yield pa.RecordBatch.from_pylist([{"spark": pyspark.__file__, "threads": threads}])
 
     assert start_session() is spark
-    rows = spark.range(1, numPartitions=1).mapInArrow(describe, "python string, threads long")
-    assert rows.collect() == [(sys.executable, 1)]
+    rows = spark.range(1, numPartitions=1).mapInArrow(describe, "spark string, threads long")
+    assert rows.collect() == [(pyspark.__file__, 1)]
 
 
 def test_an_old_java_is_passed_over_and_none_is_a_clear_error(tmp_path, monkeypatch):
