@@ -10,7 +10,7 @@ from linkage.errors import InputError
 from linkage.job.layout import Layout
 from linkage.spark.post import buckets_for
 from linkage.standardise.shards import Shards, title
-from udfs.block.census import MAGNITUDES, Census
+from udfs.block.census import MAGNITUDES, TOTALS, Census
 from udfs.block.frequencies import Frequencies, magnitude
 from udfs.block.parts import keys_a_record
 from udfs.compare.levels import RARITIES, Measure
@@ -26,7 +26,9 @@ PAIRS_A_RECORD, LEAST_BUDGET = 10_000, 2e9
 
 @dataclass(frozen=True)
 class Tally:
-    totals: np.ndarray  # (3, MAGNITUDES) distinct values, their records, and pairs that share one
+    # (TOTALS, MAGNITUDES) distinct values, their records, the pairs that share one, and such pairs
+    # within a unique source
+    totals: np.ndarray
     # The most frequent, in order of hash:
     hashes: np.ndarray
     records: np.ndarray
@@ -38,7 +40,7 @@ class Tally:
 
 
 NOTHING = Tally(
-    np.zeros((3, MAGNITUDES), np.int64), np.zeros(0, np.uint64), *np.zeros((2, 0), np.int64)
+    np.zeros((TOTALS, MAGNITUDES), np.int64), np.zeros(0, np.uint64), *np.zeros((2, 0), np.int64)
 )
 
 
@@ -168,7 +170,7 @@ def _tally(found: dict[str, pa.Table], name: str) -> Tally:
         return NOTHING
     totals = np.array([column.to_numpy() for column in found[f"totals of {name}"].columns])
     largest = (column.to_numpy() for column in found[f"largest of {name}"].sort_by("hash").columns)
-    return Tally(totals.reshape(3, -1, MAGNITUDES).sum(axis=1), *largest)
+    return Tally(totals.reshape(TOTALS, -1, MAGNITUDES).sum(axis=1), *largest)
 
 
 def _frequencies(tally: Tally, common: int) -> Frequencies:

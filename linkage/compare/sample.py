@@ -8,6 +8,7 @@ from linkage.block.counts import Counts
 from linkage.block.routes import plan_sample
 from linkage.compare.training import Training
 from linkage.estimate.evidence import Evidence, Margins, Patterns
+from linkage.estimate.rarity import plausible
 from linkage.job.field_types import FIELD_TYPES, NAME_TYPES
 from linkage.job.layout import Layout
 from linkage.standardise.shards import Shards
@@ -15,6 +16,8 @@ from udfs.compare.levels import RARITIES
 from udfs.compare.patterns import PatternCounter, add_up
 from udfs.compare.sweep import Sweeper
 from udfs.hashing import hash_rows
+
+UNLIKE_SOURCES = 1.5  # strangers may agree this much more often across sources than within one
 
 
 def count_patterns(layout: Layout, shards: Shards, counts: Counts, sweeper: Sweeper) -> Evidence:
@@ -60,6 +63,13 @@ def _margins(layout: Layout, shards: Shards, counts: Counts, field: int) -> Marg
     rarities = np.clip(
         np.arange(totals.shape[1]) - counts.fields.values[field].floor, 0, RARITIES - 1
     )
-    values, records, agreeing = (np.bincount(rarities, total, RARITIES) for total in totals)
-    observed = float(layout.scopes.pairs(shards.filled[:, field]).sum())
-    return Margins(kind.role, type_ in NAME_TYPES, kind.chance, values, records, agreeing, observed)
+    values, records, agreeing, within = (np.bincount(rarities, total, RARITIES) for total in totals)
+    scopes, filled = layout.scopes, shards.filled[:, field]
+    observed, most = float(scopes.pairs(filled).sum()), np.inf
+    if all(scopes.unique) and scopes.strangers(filled):
+        # Records of one source are strangers, so they show how often strangers agree. Only the
+        # matches, of which each record has a few at most, can account for the rest.
+        most = UNLIKE_SOURCES * plausible(within)[1] * observed / scopes.strangers(filled)
+        most = np.maximum(most, agreeing - records * (len(filled) - 1) / 2)
+    is_name = type_ in NAME_TYPES
+    return Margins(kind.role, is_name, kind.chance, values, records, agreeing, observed, most)

@@ -18,6 +18,7 @@ from udfs.compare.levels import GROUPS, RARITIES
 
 LEAST_DEVIANCE = 20.0  # for a dependence to be modelled
 MOST_CANDIDATE_PARENTS = 12
+FEW_FIELDS = 3  # two classes take all the freedom that three fields have
 USUAL_PAIRS = 30.0  # the weight given to what is usual for a type of field
 # An input of a few records is seen as drawn from a larger one, or any two alike would link.
 FEWEST_STRANGERS = 1000.0
@@ -43,9 +44,8 @@ class Chance:
         for field in evidence.active:
             comparison, known = evidence.comparisons[field], evidence.margins[field]
             explained = others.states(field, ())[1, 0, : comparison.variants].sum(axis=0)
-            coincidences = np.maximum(
-                known.agreeing - explained, LEAST_COINCIDENCE * known.agreeing
-            )
+            coincidences = np.minimum(known.agreeing - explained, known.most_coincidences)
+            coincidences = np.maximum(coincidences, LEAST_COINCIDENCE * known.agreeing)
             margins[field] = _margin(tallies, field, coincidences.sum())
             counts = tallies.sampled_states(field, ())[0]
             rarities[field] = base_rarities(comparison, known, coincidences, counts)
@@ -59,11 +59,21 @@ class Chance:
                 among = [f for f in active[:position][-MOST_CANDIDATE_PARENTS:] if f not in parents]
                 table = self.outcomes(field, parents)
                 deviance, parent = self.tallies.best_parent(field, parents, table, among)
-                if deviance < LEAST_DEVIANCE:
+                if deviance < LEAST_DEVIANCE or self._may_be_matches(field, parents, parent):
                     break
                 parents += (parent,)
             found[field] = parents
         return found
+
+    def _may_be_matches(self, field: int, parents: tuple[int, ...], parent: int) -> bool:
+        """Whether matches could be all that there is to a dependence, with no field left to say."""
+        evidence = self.tallies.evidence
+        if len(evidence.active) > FEW_FIELDS:
+            return False
+        pairs = self.tallies.outcomes(field, (*parents, parent)).sum(axis=(0, 2))
+        before = self.outcomes(field, parents).repeat(GROUPS, axis=0)
+        moved = pairs @ np.maximum(self.outcomes(field, (*parents, parent)) - before, 0).sum(axis=1)
+        return bool(moved < evidence.sharing * evidence.records.sum() / 2)
 
     def outcomes(self, field: int, parents: tuple[int, ...]) -> np.ndarray:
         if (key := (field, parents)) not in self._tables:

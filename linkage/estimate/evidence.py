@@ -80,6 +80,7 @@ class Margins:
     records: np.ndarray  # (RARITIES,) records that hold them
     agreeing: np.ndarray  # (RARITIES,) pairs that share one
     observed: float  # pairs with a value on both sides
+    most_coincidences: np.ndarray | float = np.inf  # (RARITIES,) non-matches among those agreeing
 
     @property
     def idle(self) -> bool:

@@ -71,7 +71,7 @@ def lone_field_warnings(layout: Layout, evidence: Evidence) -> Iterator[str]:
 def value_warnings(layout: Layout, shards: Shards, counts: Counts) -> Iterator[str]:
     for field, (name, settings) in enumerate(layout.job.fields.items()):
         commonest = counts.values[field].records.max(initial=0)
-        values, records, _ = counts.values[field].totals.sum(axis=1)
+        values, records = counts.values[field].totals[:2].sum(axis=1)
         if settings.type in THIN_TYPES and commonest >= FEWEST_OUTSTANDING and values > 1:
             usual = (records - commonest) / (values - 1)
             if commonest > OUTSTANDING * usual:

@@ -15,7 +15,7 @@ from udfs.hashing import bucket_of, hash_strings
 from udfs.parcels import Parcel, gather, scatter
 from udfs.records import Column, Records, record_keys
 
-MAGNITUDES = 40
+TOTALS, MAGNITUDES = 4, 40
 EXAMPLES = 3
 
 
@@ -71,7 +71,8 @@ class Census:
         sizes = sizes.reshape(-1, sources).astype(np.int64)
         records, pairs = sizes.sum(axis=1), self.scopes.pairs(sizes).sum(axis=1)
         by_magnitude = {"values": np.ones_like(records), "records": records, "pairs": pairs}
-        totals, magnitudes = np.zeros((3, MAGNITUDES), np.int64), magnitude(records)
+        by_magnitude["strangers"] = self.scopes.strangers(sizes)
+        totals, magnitudes = np.zeros((TOTALS, MAGNITUDES), np.int64), magnitude(records)
         for total, amounts in zip(totals, by_magnitude.values(), strict=True):
             np.add.at(total, magnitudes, amounts)
         yield Parcel(f"totals of {name}", pa.table(dict(zip(by_magnitude, totals, strict=True))))

@@ -33,6 +33,11 @@ class Scopes:
         left, right = sizes[..., a].astype(np.int64), sizes[..., b].astype(np.int64)
         return np.where(a == b, left * (left - 1) // 2, left * right)
 
+    def strangers(self, sizes: np.ndarray) -> np.ndarray:
+        """(..., sources) numbers of records to (...) pairs within a unique source: no matches."""
+        own = sizes[..., list(self.unique)].astype(np.int64)
+        return (own * (own - 1) // 2).sum(axis=-1)
+
     @cached_property
     def counted(self) -> np.ndarray:
         """(scopes,) whether links count in error figures: with several sources, only across."""
