@@ -52,13 +52,13 @@ class Patch(NamedTuple):
 
         edges, kept = Post.join(graph.only("edges"), new_edges), opened + int(scores.total("kept"))
         shown = Post.join(self.earlier["pairs"], self.earlier["clusters"])
-        unchanged = Post.join(
+        others = Post.join(
             graph.only("before").map(partial(tally_before, resolver=self.resolver)),
             shown.map(partial(split_results, nodes=nodes)),
         )
         # Both resolve the opened components, and a large one takes a single task a long time.
         with ThreadPoolExecutor(1) as thread:
-            keeping = thread.submit(self.keep, unchanged)
+            keeping = thread.submit(self.keep, others)
             resolved = resolve(self.resolver, edges, kept, self.slots, self.keep, remember=True)
         if not resolved.whole:
             return None

@@ -53,6 +53,6 @@ class Scorer:
                     pairs = (of[chosen] for of in (batch.left, batch.right, batch.states, weights))
                     yield Parcel(kind, self.writer.table(blocks.records, blocks.keys, *pairs))
             resumed = time.perf_counter()
-        pairs = {"candidates": owned, "compared": compared, "kept": int(kept)}
+        sizes = {"candidates": owned, "compared": compared, "kept": int(kept)}
         times = {"kernel_seconds": kernel_seconds, "seconds": time.perf_counter() - started}
-        yield Parcel("tally", pa.Table.from_pylist([pairs | times]))
+        yield Parcel("tally", pa.Table.from_pylist([sizes | times]))
