@@ -9,6 +9,7 @@ from scipy.optimize import linprog
 from linkage.edit import Rules, check_consistency
 from linkage.errors import InputError
 from udfs.edit import search
+from udfs.edit.donors import nearest_donors
 from udfs.edit.implied import closure, eliminate
 from udfs.edit.repair import Repairer
 
@@ -101,6 +102,16 @@ def test_implied_discrete_edits_say_exactly_what_the_other_fields_allow():
             rest = complete.take(~complete.enters[:, free].any(axis=1))
             reachable = passing.any(axis=free, keepdims=True)
             assert (rest.passes(records).reshape(3, 3, 3, 3) == reachable).all()
+
+
+@pytest.mark.parametrize("count", [1, 7, 64])
+def test_the_nearest_donors_are_those_of_a_stable_sort(count):
+    rng, kept = np.random.default_rng(count), np.array([True, False, True, True])
+    donors = (rng.integers(8, size=(4, 50)) / 4).astype(np.float32)
+    record = np.array([0.5, 1, np.nan, 0], np.float32)
+    distances = np.fmin(abs(donors.T - record), 1)[:, kept].sum(axis=1)
+    expected = distances.argsort(kind="stable")[:count]
+    assert nearest_donors(donors, record, kept, count).tolist() == expected.tolist()
 
 
 def test_values_come_from_the_nearest_donor_that_fits():

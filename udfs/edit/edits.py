@@ -10,9 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from udfs.jit import compiled
-
-TOLERANCE = 1e-12  # relative to the terms of an edit, so that 0.1 + 0.2 = 0.3
+from udfs.edit.rows import Rows, records_pass, threats
 
 
 @dataclass(frozen=True)
@@ -82,7 +80,7 @@ class Edits:
 
     def threatens(self, records: np.ndarray) -> np.ndarray:
         """(records, rows): whether a row applies and its terms, without NaN, pass the bound."""
-        return _threatens(np.array(records, float, order="C"), *self._sparse)
+        return threats(self.rows, np.array(records, float, order="C"))
 
     def failed(self, records: np.ndarray) -> np.ndarray:
         """(records, rows): the rows that fail on known values alone."""
@@ -91,11 +89,11 @@ class Edits:
 
     def passes(self, records: np.ndarray) -> np.ndarray:
         """(records,): complete and failing nothing."""
-        return ~self.threatens(records).any(axis=1) & ~np.isnan(records).any(axis=1)
+        return records_pass(self.rows, np.array(records, float, order="C"))
 
     @cached_property
-    def _sparse(self) -> tuple[np.ndarray, ...]:
-        """The arguments of `_threatens`. Each row lists only the fields that enter it."""
+    def rows(self) -> Rows:
+        """The same edits as the compiled loops take them."""
         rows, fields = np.nonzero(self.enters)
         ends = np.searchsorted(rows, np.arange(len(self) + 1))
         numbers = self.terms[rows, fields].astype(float), self.bounds.astype(float)
@@ -105,32 +103,6 @@ class Edits:
     def _sets_by_value(self) -> np.ndarray:
         """`sets` transposed, with a last entry for NaN, which `fmax` turns into -1."""
         return np.vstack([self.sets.T, np.ones(len(self), bool)])
-
-
-@compiled
-def _threatens(
-    records: np.ndarray,
-    ends: np.ndarray,
-    fields: np.ndarray,
-    factors: np.ndarray,
-    bounds: np.ndarray,
-    sets: np.ndarray,
-    starts: np.ndarray,
-) -> np.ndarray:
-    found = np.empty((len(records), len(bounds)), np.bool_)
-    for record in range(len(records)):
-        for row in range(len(bounds)):
-            applies, total, size = True, 0.0, abs(bounds[row])
-            for entry in range(ends[row], ends[row + 1]):
-                value = records[record, fields[entry]]
-                if np.isnan(value):
-                    continue
-                if factors[entry] == 0:  # a category
-                    applies &= sets[row, starts[fields[entry]] + int(value)]
-                total += factors[entry] * value
-                size += abs(factors[entry] * value)
-            found[record, row] = applies and total - bounds[row] > TOLERANCE * size
-    return found
 
 
 def allowed(fields: Sequence[Field], records: np.ndarray) -> np.ndarray:

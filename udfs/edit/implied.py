@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from udfs.edit.edits import TOLERANCE, Edits
+from udfs.edit.edits import Edits
+from udfs.edit.rows import TOLERANCE
 
 MOST_EDITS = 5_000  # elimination can square the number of edits at each step
 

@@ -6,10 +6,11 @@ from contextlib import suppress
 import numpy as np
 import pyarrow as pa
 
+from udfs.edit.donors import first_fit, nearest_donors
 from udfs.edit.edits import Edits, allowed
 from udfs.edit.program import cheapest_repair
+from udfs.edit.rows import record_passes
 from udfs.edit.search import GaveUp, Search
-from udfs.jit import compiled
 from udfs.numeric import as_lists, as_matrix
 
 DONORS_TRIED = 64
@@ -20,7 +21,8 @@ class Repairer:
     """Repairs records from `donors`, a matrix of at least one passing record."""
 
     def __init__(self, edits: Edits, donors: np.ndarray) -> None:
-        self.edits, self.donors, self.search = edits, donors, Search(edits)
+        self.edits, self.search = edits, Search(edits)
+        self.donors, self.every_field = np.array(donors, float), np.ones(len(edits.fields), bool)
         spread = np.abs(donors - np.median(donors, axis=0)).mean(axis=0)
         self.scale = np.where(edits.is_category | (spread == 0), 1, 4 * spread)
         self.scaled = (donors / self.scale).T.astype(np.float32, order="C")
@@ -29,39 +31,23 @@ class Repairer:
         """A passing record at the least cost, or None, and the method that decided."""
         if (np.isnan(record) & ~self.search.movable).any():
             return None, "search"
-        scaled = np.clip(record / self.scale, -1e30, 1e30).astype(np.float32)
-        nearest = _distances(self.scaled, scaled, np.ones(len(record), bool)).argmin()
+        record = np.array(record, float)
+        scaled = np.minimum(np.maximum(record / self.scale, -1e30), 1e30).astype(np.float32)
+        nearest = nearest_donors(self.scaled, scaled, self.every_field, 1)[0]
         with suppress(GaveUp):
             cover = self.search.cover(record, np.fmin(np.abs(self.scaled[:, nearest] - scaled), 1))
             return None if cover is None else self._impute(record, cover, scaled), "search"
         return cheapest_repair(self.edits, record, self.donors[nearest]), "program"
 
     def _impute(self, record: np.ndarray, cover: tuple[int, ...], scaled: np.ndarray) -> np.ndarray:
-        kept = np.ones(len(record), bool)
+        kept, rows = self.every_field.copy(), self.edits.rows
         kept[list(cover)] = False
-        distance = _distances(self.scaled, scaled, kept)
-        last = min(DONORS_TRIED, len(distance)) - 1
-        near = np.flatnonzero(distance <= np.partition(distance, last)[last])
-        donors = self.donors[near[distance[near].argsort(kind="stable")[:DONORS_TRIED]]]
-        candidates = np.where(kept, record, donors)
-        passing = self.edits.passes(candidates)
-        if passing.any():
-            return candidates[passing.argmax()]
-        filled = self.search.fill(record, cover, donors[0])
+        near = nearest_donors(self.scaled, scaled, kept, DONORS_TRIED)
+        if (donor := first_fit(rows, record, kept, self.donors, near)) >= 0:
+            return np.where(kept, record, self.donors[donor])
+        filled = self.search.fill(record, cover, self.donors[near[0]])
         tidy = np.where(kept, record, filled.round(9))  # 0.2, not 0.20000000000000284
-        return tidy if self.edits.passes(tidy[None])[0] else filled
-
-
-@compiled
-def _distances(donors: np.ndarray, record: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """Each field adds at most 1, so that one wild value does not pick the donor."""
-    most, distances = np.float32(1), np.zeros(donors.shape[1], np.float32)
-    for field in np.flatnonzero(kept):
-        value, values = record[field], donors[field]
-        for donor in range(len(distances)):
-            gap = abs(values[donor] - value)
-            distances[donor] += gap if gap < most else most  # NaN counts as far
-    return distances
+        return tidy if record_passes(rows, tidy) else filled
 
 
 def failing(edits: Edits, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -13,6 +13,7 @@ import numpy as np
 
 from udfs.edit.edits import Edits
 from udfs.edit.implied import TooManyEdits, eliminate
+from udfs.edit.rows import interval, narrowest_failure, record_passes
 
 MOST_COVERS = 2_000  # tried for one record
 MOST_COMBINATIONS = 100_000  # of the free categories' values
@@ -31,11 +32,12 @@ class Search:
         self.edits = edits
         self.costs = [field.cost for field in edits.fields]
         self.movable = np.array([not field.fixed for field in edits.fields])
+        self._split = lru_cache(maxsize=4_096)(self._by_kind)
         self._projection = lru_cache(maxsize=4_096)(self._project)
 
     def cover(self, record: np.ndarray, suspicion: np.ndarray) -> Cover | None:
         """The cheapest fields to change, or None. Among equals, the most suspicious."""
-        first = tuple(np.flatnonzero(np.isnan(record)).tolist())
+        first = tuple(np.isnan(record).nonzero()[0].tolist())
         doubts = suspicion.tolist()
         queue, seen = [(0.0, 0.0, first)], {first}
         for _ in range(MOST_COVERS):
@@ -63,24 +65,25 @@ class Search:
         for position in reversed(range(len(numbers))):
             field = numbers[position]
             record[field] = _nearest(self._implied(numbers[:position]), record, field, wish[field])
-        if not self.edits.passes(record[None])[0]:  # such as when no whole number fits
+        if not record_passes(self.edits.rows, record):  # such as when no whole number fits
             raise GaveUp
         return record
 
     def _blame(self, record: np.ndarray, cover: Cover) -> np.ndarray | None:
         """Fields of which one more must change, or None if the cover is enough."""
         numbers, categories = self._split(cover)
-        edits = self._implied(numbers)
-        threats = _threats(edits, _without(record, cover))
-        if not len(threats):
+        edits, record = self._implied(numbers), _without(record, cover)
+        threatened, narrowest = narrowest_failure(edits.rows, record)
+        if not threatened:
             return None
-        enters = edits.enters[threats]
-        certain = enters[~enters[:, list(categories)].any(axis=1)] if categories else enters
-        if len(certain):
-            return certain[certain.sum(axis=1).argmin()]
-        return None if _open_values(edits, threats, categories).any() else enters.any(axis=0)
+        if narrowest >= 0:
+            return edits.enters[narrowest]
+        threats = _threats(edits, record)
+        escapes = _open_values(edits, threats, categories).any()
+        return None if escapes else edits.enters[threats].any(axis=0)
 
-    def _split(self, cover: Cover) -> tuple[Cover, Cover]:
+    def _by_kind(self, cover: Cover) -> tuple[Cover, Cover]:
+        """Its numbers, and its categories."""
         fields = self.edits.fields
         numbers = tuple(field for field in cover if not fields[field].values)
         return numbers, tuple(field for field in cover if fields[field].values)
@@ -103,7 +106,8 @@ class Search:
 
 def _without(record: np.ndarray, cover: Cover) -> np.ndarray:
     record = record.copy()
-    record[list(cover)] = np.nan
+    for field in cover:  # for a few, quicker than indexing by a list
+        record[field] = np.nan
     return record
 
 
@@ -125,12 +129,9 @@ def _open_values(edits: Edits, threats: np.ndarray, categories: Cover) -> np.nda
 
 def _nearest(edits: Edits, record: np.ndarray, field: int, wish: float) -> float:
     """The value nearest the wish in the interval that the known fields leave to this one."""
-    slope = np.where(edits.applies(record[None])[0], edits.terms[:, field], 0)
-    room = edits.bounds - edits.terms @ np.where(np.isnan(record), 0, record)
-    low = (room[slope < 0] / slope[slope < 0]).max(initial=-np.inf)
-    high = (room[slope > 0] / slope[slope > 0]).min(initial=np.inf)
+    low, high = interval(edits.rows, record, field)
     if (decimals := edits.fields[field].decimals) is None:
         return min(max(wish, low), high)
     steps = 10.0**decimals
     low, high = np.ceil(low * steps - 1e-6), np.floor(high * steps + 1e-6)
-    return min(max(round(wish * steps), low), high) / steps
+    return min(max(round(float(wish) * steps), low), high) / steps
