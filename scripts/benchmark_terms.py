@@ -79,6 +79,18 @@ def accuracy(arguments: Namespace) -> None:
     results["whole search, held out"] = Accuracy.of(unseen, pairs.matches)
     for name, result in results.items():
         print(f"{name:28} {result.precision:.3f} {result.recall:.3f} {result.f1:.3f}")
+    for name, ordinary in [("none", []), ("default", None)]:
+        rate = false_alarms(arguments.data, terms.Dictionary.of(names, "pt", ordinary))
+        print(f"ordinary words {name}: {1e6 * rate:.0f} in a million everyday words are misspelt")
+
+
+def false_alarms(data: Path, dictionary: terms.Dictionary) -> float:
+    """The share of everyday text that is taken for misspelt terms."""
+    path = data / "pt_br_word_frequencies_50k.csv"
+    words, counts = column(path, "word"), np.array(column(path, "count"), float)
+    variants = [found[:2] for found in terms.find_variants(words, dictionary, terms.DEFAULT_RULE)]
+    mentions = terms.Finder(dictionary, variants).find(pa.array(words))
+    return counts[mentions.filter(mentions["misspelt"])["note"].to_numpy()].sum() / counts.sum()
 
 
 def best_milliseconds(search: Callable[[], object]) -> float:

@@ -41,7 +41,7 @@ def _add_find_arguments(parser: ArgumentParser) -> None:
     add("--id", default="id", metavar="COLUMN", help=DEFAULT)
     add("--text", default="text", metavar="COLUMN", help=DEFAULT)
     add("--term", metavar="COLUMN", help="of the dictionary (default: its first)")
-    add("--ordinary", metavar="FILE", help="words of the language, which are never misspellings")
+    add("--ordinary", metavar="FILE", help="never misspellings (default: a list for the language)")
     add("--variants", metavar="TABLE", help="use these misspellings instead of learning them")
     add("--distance", type=int, choices=range(MAX_DISTANCE + 1), help="(0, or 1 with --variants)")
     add("--method", choices=RULES, default="default", help="the rule that the next four adjust")
@@ -77,8 +77,6 @@ def _find(arguments: Namespace) -> None:
         table = read_table(spark, arguments.notes, columns=[arguments.id, arguments.text])
         notes = select_notes(table, arguments.id, arguments.text, arguments.notes)
         variants = read_variants(spark, arguments.variants) if arguments.variants else None
-    if not arguments.ordinary:
-        progress.note("Without --ordinary, a real word near a term is taken for a misspelling.")
     counts = write_search(
         notes,
         dictionary,

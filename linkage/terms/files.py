@@ -29,7 +29,7 @@ def read_dictionary(
 ) -> Dictionary:
     """Terms and ordinary words, each from a `.txt` file of one a line, or from a table."""
     terms = _read_list(spark, path, column, MOST_TERMS)
-    words = _read_list(spark, ordinary, None, MOST_ORDINARY) if ordinary else []
+    words = _read_list(spark, ordinary, None, MOST_ORDINARY) if ordinary else None
     try:
         return Dictionary.of(terms, language, words)
     except ValueError as error:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 
 import pyarrow as pa
+from spellchecker import SpellChecker
 
 from udfs.terms.words import LONGEST_WORD, fold, split
 
@@ -29,10 +31,16 @@ class Dictionary:
     words: tuple[str, ...]  # of all phrases, sorted
     correct: frozenset[str]  # those words and the ordinary ones
     language: str
+    presumed: frozenset[str] = frozenset()  # taken to be correct, unless listed as variants
 
     @classmethod
-    def of(cls, terms: Iterable[str], language: str, ordinary: Iterable[str] = ()) -> "Dictionary":
-        """Terms with the same words count as one, named by the first in sorted order."""
+    def of(
+        cls, terms: Iterable[str], language: str, ordinary: Iterable[str] | None = None
+    ) -> "Dictionary":
+        """Terms with the same words count as one, named by the first in sorted order.
+
+        Without `ordinary` words, those of a spelling checker for the language stand in.
+        """
         phrases: dict[tuple[str, ...], Phrase] = {}
         for phrase in read_phrases(sorted({term.strip() for term in terms})):
             first = phrases.get(phrase.words, phrase)
@@ -45,12 +53,24 @@ class Dictionary:
             raise ValueError(
                 f"a term is past the limit of {MOST_WORDS} words, or {LONGEST_WORD} letters a word."
             )
-        correct = frozenset([*words, *(fold(word.strip()) for word in ordinary)])
-        return cls(tuple(phrases[key] for key in sorted(phrases)), tuple(words), correct, language)
+        correct = frozenset([*words, *(fold(word.strip()) for word in ordinary or ())])
+        presumed = _words_of(language) if ordinary is None else frozenset()
+        in_order = tuple(phrases[key] for key in sorted(phrases))
+        return cls(in_order, tuple(words), correct, language, presumed)
 
     def may_be_misspelt(self, word: str) -> bool:
         """Whether a folded word of a note could be a slip for something else."""
+        return self.may_be_variant(word) and word not in self.presumed
+
+    def may_be_variant(self, word: str) -> bool:
+        """Whether a folded word counts as a misspelling once it is listed as one."""
         return long_enough(word) and word not in self.correct
+
+
+@cache
+def _words_of(language: str) -> frozenset[str]:
+    known = language in SpellChecker.languages()
+    return frozenset(map(fold, SpellChecker(language).word_frequency.keys() if known else ()))
 
 
 def long_enough(word: str) -> bool:

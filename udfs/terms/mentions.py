@@ -51,7 +51,7 @@ class Finder:
         self._numbers = {word: number for number, word in enumerate(dictionary.words)}
         self._spellings: dict[str, tuple[int, ...]] = {w: (n,) for w, n in self._numbers.items()}
         for variant, word in set(variants):
-            if word in self._numbers and dictionary.may_be_misspelt(variant):
+            if word in self._numbers and dictionary.may_be_variant(variant):
                 self._spellings[variant] = (*self._spellings.get(variant, ()), self._numbers[word])
         self._trie = Trie(list(filter(long_enough, self._spellings)) if distance else [])
         phrases = dictionary.phrases

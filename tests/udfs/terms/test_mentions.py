@@ -57,6 +57,22 @@ def test_distance_counts_from_terms_and_variants_but_spares_ordinary_words(dista
     assert finder.find(notes)["note"].to_pylist() == list(range(distance + 1))
 
 
+@pytest.mark.parametrize(
+    ("ordinary", "listed", "expected"),
+    [
+        (None, [], ["asprin"]),
+        (None, [("aspiring", "aspirin")], ["asprin", "aspiring"]),
+        ([], [], ["asprin", "aspiring"]),
+        (["aspiring"], [("aspiring", "aspirin")], ["asprin"]),
+    ],
+)
+def test_the_languages_words_are_spared_unless_the_user_says_otherwise(ordinary, listed, expected):
+    dictionary, words = Dictionary.of(["aspirin"], "en", ordinary), ["asprin", "aspiring"]
+    learnt = [row[:2] for row in find_variants(words, dictionary, DEFAULT_RULE)]
+    for finder in (Finder(dictionary, learnt + listed), Finder(dictionary, listed, distance=1)):
+        assert finder.find(pa.array(words))["text"].to_pylist() == expected
+
+
 def test_a_very_long_note_and_a_very_long_word(monkeypatch):
     monkeypatch.setattr(mentions, "REMEMBERED", 0)
     note = "x" * 1_000_000 + " é insulina" * 100_000
