@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
-from scipy.special import logsumexp
 
 from udfs.disclosure.noise import principal_axes
 from udfs.resolve.assignment import assign
 
 CANDIDATES = 50  # nearest masked records that the assignment chooses among
-CELLS = 4_000_000  # weights held at once
+CELLS = 200_000  # weights held at once, so that they stay in the cache
+LEAST_LOG = -700.0  # below this, exp is slow
 FINDINGS = "id string, match_probability double, best_candidate boolean, one_to_one boolean"
 
 
@@ -59,12 +59,17 @@ def _true_pairs(
     probes: np.ndarray, points: np.ndarray, truth: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The true pair's share of each probe's odds over all points, and the probe's best point."""
-    offset = (points**2).sum(axis=1) / 2
+    columns = np.vstack([points.T, -(points**2).sum(axis=1) / 2])
+    probes = np.column_stack([probes, np.ones(len(probes))])
     probability, best = np.empty(len(probes)), np.empty(len(probes), int)
-    for rows in np.array_split(np.arange(len(probes)), len(probes) * len(points) // CELLS + 1):
-        weights = probes[rows] @ points.T - offset
-        own = weights[np.arange(len(rows)), truth[rows]]
-        probability[rows], best[rows] = np.exp(own - logsumexp(weights, 1)), weights.argmax(1)
+    step = CELLS // len(points) + 1
+    for rows in (slice(start, start + step) for start in range(0, len(probes), step)):
+        weights = probes[rows] @ columns
+        each, best[rows] = np.arange(len(weights)), weights.argmax(axis=1)
+        weights -= weights[each, best[rows]][:, None]
+        own = np.exp(weights[each, truth[rows]])
+        odds = np.exp(np.maximum(weights, LEAST_LOG, out=weights), out=weights)
+        probability[rows] = own / odds.sum(axis=1)
     return probability, best
 
 
