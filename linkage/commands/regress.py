@@ -71,8 +71,11 @@ def _variables(
 
 def _follow(rounds: Iterator[Round], folder: str) -> dict[str, Any]:
     """The first round's report, with the later ones inside it. Writes the last round's links."""
-    reports = []
+    reports, before = [], None
     for number, latest in enumerate(rounds):
+        if before:
+            before.release()
+        before = latest.linkage
         print(f"\nRelinkage {number}: {latest.changed_links:,} changes" if number else "Linkage")
         reports.append({**_show(latest.regression), "changed_links": latest.changed_links})
     latest.linkage.pairs.write.parquet(f"{folder}/pairs")

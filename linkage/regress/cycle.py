@@ -41,7 +41,7 @@ def relink(
 ) -> Iterator[Round]:
     """Yield the plain linkage and then up to `rounds` relinkages, until the links settle.
 
-    A round's DataFrames stay cached until the next round is yielded; release the last one's.
+    Release each round's `linkage` when done with it, but not before the next has been yielded.
     Later rounds choose links that suit the model, so the first round's estimate is the safe one.
     """
     if rounds < 1:
@@ -70,9 +70,7 @@ def relink(
             predictors.source: (predictors, _prediction(fit, predictors) / deviation),
         }
         extended = {name: _with_field(frame, job, name, values) for name, frame in frames.items()}
-        before = latest.linkage
-        latest = assess(link(analytic, extended), before)
-        before.release()
+        latest = assess(link(analytic, extended), latest.linkage)
         yield latest
         if latest.changed_links <= SETTLED * latest.regression.links:
             return
