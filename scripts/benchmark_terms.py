@@ -79,7 +79,8 @@ def accuracy(arguments: Namespace) -> None:
     results["whole search, held out"] = Accuracy.of(unseen, pairs.matches)
     for name, result in results.items():
         print(f"{name:28} {result.precision:.3f} {result.recall:.3f} {result.f1:.3f}")
-    for name, ordinary in [("none", []), ("default", None)]:
+    for name in ("none", "default"):
+        ordinary = () if name == "none" else None
         rate = false_alarms(arguments.data, terms.Dictionary.of(names, "pt", ordinary))
         print(f"ordinary words {name}: {1e6 * rate:.0f} in a million everyday words are misspelt")
 
