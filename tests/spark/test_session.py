@@ -88,8 +88,8 @@ def test_java_that_has_begun_to_start_is_not_started_again(monkeypatch):
 
 
 def test_spark_shuffles_in_a_folder_that_only_its_user_can_open(spark):
-    blocks = spark.sparkContext._jsc.sc().env().blockManager().diskBlockManager()
-    parents = [Path(folder).parent for folder in blocks.localDirsString()]
+    roots = spark._jvm.System.getenv("SPARK_LOCAL_DIRS").split(",")
+    parents = [folder.parent for root in roots for folder in Path(root).glob("blockmgr-*")]
     assert {stat.S_IMODE(parent.stat().st_mode) for parent in parents} == {0o700}
 
 
