@@ -6,12 +6,14 @@ from functools import partial
 import numpy as np
 
 from linkage.spark.post import Keep, Post, buckets_for
-from udfs.resolve.contraction import Contraction, cut_giants, find_giants, sample_strengths
+from udfs.resolve.contraction import Contraction
+from udfs.resolve.giants import Giants, Strength, find_giants
 
 MOST_EDGES = 3_000_000  # in one task
 BARE_EDGES = 2  # times as many fit there without their columns
 MOST_ROUNDS = 100  # each shrinks the graph by a quarter or more, on average
 STRENGTH_SAMPLE = 20_000
+FIRST_SHARE, LAST_SHARE = 1 / 256, 1 / 2  # of a giant's pairs, the least that a round cuts
 
 
 @dataclass(frozen=True)
@@ -21,9 +23,12 @@ class Gathered:
 
 
 def gather_components(
-    edges: Post, count: int, slots: int, keep: Keep, most: int = MOST_EDGES
+    edges: Post, count: int, strength: Strength, slots: int, keep: Keep, most: int = MOST_EDGES
 ) -> Gathered:
-    """A component of more than `most` pairs loses its weaker half, until it fits."""
+    """A component of more than `most` pairs loses those too weak to be links.
+
+    That nearly always shatters it. If not, it loses ever more of the weakest until it fits.
+    """
     if count <= most:
         return Gathered(edges.deliver(1), [])
     steps = Contraction(buckets_for(count, most / 2, slots))
@@ -37,18 +42,15 @@ def gather_components(
             .map(steps.sort_edges)
         )
         sizes = sorted_.only("sizes").deliver(steps.buckets)
-        giants = sizes.map(partial(find_giants, most_edges=most)).collect()["giants"]
-        if len(giants) == 0:
-            return Gathered(Post.join(*whole, sorted_.only("edges")).deliver(steps.buckets), weak)
-        nodes, rate = (
-            giants["node"].to_numpy(),
-            STRENGTH_SAMPLE / giants["edges_sum"].to_numpy().sum(),
-        )
-        sample = (
-            sorted_.only("edges").map(partial(sample_strengths, giants=nodes, rate=rate)).collect()
-        )
-        median = float(np.median(sample["strengths"]["strength"].to_numpy()))
-        cut = keep(sorted_.only("edges").map(partial(cut_giants, giants=nodes, cut=median)))
+        found = sizes.map(partial(find_giants, most_edges=most)).collect()["giants"]
+        placed = sorted_.only("edges")
+        if len(found) == 0:
+            return Gathered(Post.join(*whole, placed).deliver(steps.buckets), weak)
+        giants = Giants(found["node"].to_numpy(), strength)
+        rate = STRENGTH_SAMPLE / found["edges_sum"].to_numpy().sum()
+        sample = placed.map(partial(giants.sample, rate=rate)).collect()["strengths"]["strength"]
+        bar = np.quantile(sample, min(FIRST_SHARE * 4 ** len(weak), LAST_SHARE))
+        cut = keep(placed.map(partial(giants.cut, bar=max(float(bar), 0.0))))
         whole.append(cut.only("edges"))
         weak.append(cut.only("weak"))
         edges = cut.only("strong")

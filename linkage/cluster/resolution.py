@@ -1,5 +1,6 @@
 """Deciding the kept pairs and clustering their records."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from linkage.cluster.components import gather_components
@@ -29,8 +30,15 @@ CLUSTER_COLUMNS = {"source": "string", "record_id": "string", "cluster_id": "big
 class Resolution(Tallied):
     """`stored` holds "pairs", and the "members" of clusters addressed by record."""
 
-    cut_possible_links: int = 0  # left out of clustering, to break up a giant component
-    whole: bool = True  # no component had to be broken up
+    cuts: Sequence[Mapping[str, float]] = ()  # of the pairs cut to break up giant components
+
+    @property
+    def whole(self) -> bool:
+        return not self.cuts
+
+    def cut(self, name: str) -> float:
+        """How many were "possible_links", strong enough for "links", or expected "matches"."""
+        return sum(cut[name] for cut in self.cuts)
 
 
 def make_resolver(trained: Trained, sweeper: Sweeper, buckets: int) -> Resolver:
@@ -39,6 +47,7 @@ def make_resolver(trained: Trained, sweeper: Sweeper, buckets: int) -> Resolver:
         sweeper=sweeper,
         weights=trained.model.weights,
         rule=trained.rule,
+        plain_priors=trained.model.prior_weights,
         match_keys=Layout.of(job).match_keys,
         on_evidence=job.decision.clustering == "evidence" and not job.deterministic.alone,
         with_non_links=job.output.non_links,
@@ -50,13 +59,12 @@ def resolve(
     resolver: Resolver, scored: Post, kept: int, slots: int, keep: Keep, remember: bool = False
 ) -> Resolution:
     """`scored` holds at most `kept` edges. With `remember`, their "components" are stored too."""
-    gathered = gather_components(scored.only("edges"), kept, slots, keep)
+    gathered = gather_components(scored.only("edges"), kept, resolver.strength, slots, keep)
     aside = [*gathered.weak, *([scored.only("non-links")] if resolver.with_non_links else [])]
     resolved = gathered.edges.map(Remembering(resolver) if remember else resolver)
     stored = keep(Post.join(resolved, *(post.map(resolver.set_aside) for post in aside)))
-    found = {kind: t.to_pylist() for kind, t in stored.only("tally", "set aside").collect().items()}
-    cut = sum(row["possible_links"] for row in found.get("set aside", []))
-    return Resolution(stored, found.get("tally", []), cut, not gathered.weak)
+    found = {kind: t.to_pylist() for kind, t in stored.only("tally", "cut").collect().items()}
+    return Resolution(stored, found.get("tally", []), found.get("cut", []))
 
 
 def make_results(layout: Layout, salt: int, buckets: int) -> Results:

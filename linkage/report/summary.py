@@ -52,7 +52,7 @@ def summarise_run(
     records, names = int(by_source.sum()), [source.name for source in job.sources]
     training = training or UNKNOWN_TRAINING
     links = resolved.total("links")
-    possible = resolved.total("possible_links") + resolved.cut_possible_links
+    possible = resolved.total("possible_links") + resolved.cut("possible_links")
     of_source = tallies["by_source"]
     linked = np.bincount(of_source["source"], of_source["linked"], len(names)).astype(np.int64)
     # An increment leaves the sizes of the groups out of date.
@@ -117,6 +117,7 @@ def _errors(
         return dict.fromkeys(keys)
     growth = records / max(training["records"], 1)  # a saved model meets other records
     unblocked, dropped = training["unblocked"] * growth, training["dropped"] * growth
+    dropped += resolved.cut("matches")
     expected = Expected(
         linked=int(resolved.total("linked_pairs")),
         false=float(resolved.total("false_pairs")),
@@ -177,9 +178,9 @@ def _warnings(summary: dict[str, Any], resolved: Resolution) -> list[str]:
     warnings = []
     if summary["largest_cluster"] > LARGE_CLUSTER:
         warnings.append(f"The largest cluster holds {summary['largest_cluster']:,} records.")
-    if resolved.cut_possible_links:
+    if lost := resolved.cut("links"):
         warnings.append(
             "A tangle of pairs was too large to cluster whole. Its "
-            f"{resolved.cut_possible_links:,} weakest were left as possible links."
+            f"{lost:,} weakest links were left as possible links."
         )
     return warnings

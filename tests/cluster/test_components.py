@@ -40,6 +40,15 @@ def post_of(left, right, weights=None):
     return MemoryPost([[Parcel("edges", table.take(rows))] for rows in thirds])
 
 
+def weight_of(edges):
+    return edges["weight"].to_numpy()
+
+
+def gather(left, right, weights, most):
+    edges = post_of(left, right, weights)
+    return gather_components(edges, len(left), weight_of, 2, lambda post: post, most)
+
+
 def oracle(left, right):
     matrix = coo_array((np.ones(len(left)), (left, right)), (NODES, NODES))
     return csgraph.connected_components(matrix, directed=False)[1]
@@ -90,7 +99,7 @@ def test_tasks_get_whole_components_of_bounded_size(giant, tied):
     small = np.flatnonzero(np.arange(3000) % 4)  # paths of three pairs
     left = np.append(small, 5000 + np.arange(giant))
     right, weights = left - 1, np.zeros(len(left)) if tied else rng.normal(20, 5, len(left))
-    gathered = gather_components(post_of(left, right, weights), len(left), 2, lambda p: p, most)
+    gathered = gather(left, right, weights, most)
 
     tasks = by_task(gathered.edges)
     kept = [pair for pairs in tasks.values() for pair in pairs]
@@ -102,4 +111,12 @@ def test_tasks_get_whole_components_of_bounded_size(giant, tied):
     assert all(weight <= min(strong) + 0.001 for _, _, weight in weak)
     owners = {(node, task) for task, pairs in tasks.items() for p in pairs for node in p[:2]}
     assert len(owners) == len(dict(owners))
-    assert max(map(len, tasks.values())) <= most
+    assert max(map(len, tasks.values())) <= 1.5 * most  # a giant's share, and the usual half
+
+
+def test_groups_chained_by_weak_pairs_lose_only_those():
+    left = np.arange(1, 3000)
+    weights = np.where(left % 10, 1 + left % 7, -1.0)
+    gathered = gather(left, left - 1, weights, 600)
+    kept = [weight for pairs in by_task(gathered.edges).values() for *_, weight in pairs]
+    assert sorted(kept) == sorted(weights[weights > 0])

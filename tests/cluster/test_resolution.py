@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 from people import (
     clusters,
+    errors,
     households,
     links,
     ordered,
@@ -131,3 +132,20 @@ def test_pairs_cut_from_a_giant_component_are_left_for_review(monkeypatch):
     assert decisions["link"] + decisions["possible"] == 399
     assert decisions["possible"] == result.summary["possible_links"] > 0
     assert any("too large to cluster whole" in line for line in result.summary["warnings"])
+
+
+def test_breaking_up_a_tangle_of_doubtful_pairs_costs_few_links(monkeypatch):
+    people = sample("groups", 3000)
+    few = ("given_name", "surname", "sex", "city", "postcode")
+    job = people.job | {
+        "fields": {name: people.job["fields"][name] for name in few},
+        "blocking": {"passes": [["given_name"], ["surname"]]},
+    }
+    whole = memory.run(job, people.sources)
+    limit_tasks(monkeypatch, 2000)
+    broken = memory.run(job, people.sources, model=whole.trained)
+    assert broken.summary["possible_links"] != whole.summary["possible_links"]
+    assert not broken.summary["warnings"]
+    false, missed, _ = errors(broken, people.truth)
+    assert false + missed < 1.05 * sum(errors(whole, people.truth)[:2])
+    assert missed / 1.5 < broken.summary["estimated_missed_links"] < 1.5 * missed

@@ -10,13 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from udfs.hashing import bucket_of, mix, uniform
+from udfs.hashing import bucket_of, mix
 from udfs.parcels import Parcel, gather, scatter
 from udfs.resolve.graph import components, number_nodes
-from udfs.resolve.labelled import pair_hashes
 from udfs.resolve.results import look_up
-
-LABELLED_STRENGTH = 1e6  # bits
 
 
 @dataclass(frozen=True)
@@ -106,45 +103,10 @@ class Contraction:
         return scatter(kind, pa.table(columns), bucket_of(columns["node"], self.buckets))
 
 
-def find_giants(parcels: Iterator[Parcel], most_edges: int) -> Iterator[Parcel]:
-    if (sizes := gather(parcels).get("sizes")) is not None:
-        totals = sizes.group_by("node").aggregate([("edges", "sum")])
-        yield Parcel("giants", totals.filter(totals["edges_sum"].to_numpy() > most_edges))
-
-
-def sample_strengths(
-    parcels: Iterator[Parcel], giants: np.ndarray, rate: float
-) -> Iterator[Parcel]:
-    for parcel in parcels:
-        strengths, drawn = _strengths(parcel.table)
-        chosen = np.isin(parcel.table["key_component"].to_numpy(), giants) & (drawn < rate)
-        yield Parcel("strengths", pa.table({"strength": strengths[chosen]}))
-
-
-def cut_giants(parcels: Iterator[Parcel], giants: np.ndarray, cut: float) -> Iterator[Parcel]:
-    """Pass on ordinary components' "edges", and part the giants' into "strong" and "weak"."""
-    for parcel in parcels:
-        giant = np.isin(parcel.table["key_component"].to_numpy(), giants)
-        strong, bare = _strengths(parcel.table)[0] > cut, parcel.table.drop_columns("key_component")
-        yield Parcel("edges", parcel.table.filter(~giant), parcel.bucket)
-        for kind, chosen in (("strong", giant & strong), ("weak", giant & ~strong)):
-            if chosen.any():
-                yield Parcel(kind, bare.filter(chosen))
-
-
 def _roots(one: pa.ChunkedArray, other: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
     """The nodes of some edges, and the least node that each is connected to."""
     nodes, left, right = number_nodes(one.to_numpy(), other.to_numpy())
     return nodes, nodes[components(len(nodes), left, right)]
-
-
-def _strengths(edges: pa.Table) -> tuple[np.ndarray, np.ndarray]:
-    """Weights with their ties broken by a hash, and another such random number."""
-    pair = pair_hashes(edges)
-    strengths = edges["weight"].to_numpy() + uniform(pair, 0) / 1024
-    if "label" in edges.column_names:  # a labelled pair is never cut
-        strengths += LABELLED_STRENGTH * (edges["label"].to_numpy() != 0)
-    return strengths, uniform(pair, 1)
 
 
 def _renamed(nodes: pa.ChunkedArray, arrived: dict[str, pa.Table]) -> np.ndarray:

@@ -16,7 +16,7 @@ from udfs.parcels import Parcel, gather, pieces, scatter
 from udfs.records import Records
 from udfs.report.tallies import report_tally
 from udfs.resolve.clustering import Clustering, cluster, pair_up
-from udfs.resolve.decisions import LINK, NON_LINK, POSSIBLE, Edges, Rule, probability
+from udfs.resolve.decisions import CERTAIN, LINK, NON_LINK, POSSIBLE, Edges, Rule, probability
 from udfs.resolve.evidence import Judge, make_judge
 from udfs.resolve.graph import number_nodes
 from udfs.resolve.labelled import decide_with_labels
@@ -29,6 +29,7 @@ class Resolver:
     sweeper: Sweeper
     weights: Weights
     rule: Rule
+    plain_priors: np.ndarray  # (scopes,) the model's, which know nothing of unique sources
     match_keys: int
     on_evidence: bool
     with_non_links: bool
@@ -87,16 +88,31 @@ class Resolver:
 
     def set_aside(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
         """Decide pairs that take no part in clustering. None is a link."""
-        for parcel in parcels:
-            table, weights = parcel.table, parcel.table["weight"].to_numpy()
-            scopes = self.rule.scopes.between[
-                table["source_l"].to_numpy(), table["source_r"].to_numpy()
-            ]
+        for kind, table, _ in parcels:
+            weights, scopes = table["weight"].to_numpy(), self._scopes(table)
             log_odds = weights + self.rule.prior_weights[scopes]
             possible = self.rule.possible.reached(weights, log_odds) | self._forced(table)
             shown = np.flatnonzero(possible | self.with_non_links)
             yield Parcel("pairs", _pairs(table, shown, log_odds[shown], possible[shown]))
-            yield Parcel("set aside", pa.table({"possible_links": [int(possible.sum())]}))
+            if kind == "weak":
+                # Their rivals are unknown, so the odds are those of any two records.
+                matches = probability(weights + self.plain_priors[scopes])
+                cut = {
+                    "possible_links": int(possible.sum()),
+                    "links": int((self.strength(table) >= 0).sum()),
+                    "matches": matches[self.rule.scopes.counted[scopes]].sum(),
+                }
+                yield Parcel("cut", pa.Table.from_pylist([cut]))
+
+    def strength(self, edges: pa.Table) -> np.ndarray:
+        """Bits above the link threshold. A deterministic key counts for more, and a label most."""
+        bars = self.rule.link.as_weight(self.rule.prior_weights)[self._scopes(edges)]
+        bits = np.clip(edges["weight"].to_numpy() - bars, -CERTAIN, CERTAIN)
+        labelled = edges["label"].to_numpy() != 0 if "label" in edges.column_names else False
+        return bits + 2 * CERTAIN * (self._forced(edges) + 2 * labelled)
+
+    def _scopes(self, table: pa.Table) -> np.ndarray:
+        return self.rule.scopes.between[table["source_l"].to_numpy(), table["source_r"].to_numpy()]
 
     def _forced(self, table: pa.Table) -> np.ndarray:
         return table["passes"].to_numpy() & (1 << self.match_keys) - 1 != 0
