@@ -7,7 +7,14 @@ import numpy as np
 
 from linkage.spark.post import Keep, Post, buckets_for
 from udfs.resolve.contraction import Contraction
-from udfs.resolve.giants import Giants, Strength, find_giants
+from udfs.resolve.giants import (
+    Sorter,
+    Strength,
+    find_giants,
+    keep_strong,
+    list_homes,
+    sample_strengths,
+)
 
 MOST_EDGES = 3_000_000  # in one task
 BARE_EDGES = 2  # times as many fit there without their columns
@@ -31,29 +38,34 @@ def gather_components(
     """
     if count <= most:
         return Gathered(edges.deliver(1), [])
-    steps = Contraction(buckets_for(count, most / 2, slots))
-    whole: list[Post] = []
-    weak: list[Post] = []
+    sorter = Sorter(buckets_for(count, most / 2, slots), strength)
+    homes = _find_homes(keep(edges.map(sorter.strip)), count, sorter, keep, most)
+    sent = Post.join(edges, *homes).map(sorter.send).deliver(sorter.buckets)
+    placed = keep(sent.map(sorter.send_home))
+    weak = [placed.only("weak")] if len(homes) > 1 else []
+    return Gathered(placed.only("edges").deliver(sorter.buckets), weak)
+
+
+def _find_homes(bare: Post, count: int, sorter: Sorter, keep: Keep, most: int) -> list[Post]:
+    """The "homes" that each round settles, as the bar for the giants' edges rises."""
+    homes: list[Post] = []
+    buckets, bar = sorter.buckets, -np.inf
     while True:
-        names = name_components(edges, count, steps, keep, most)
-        sorted_ = keep(
-            Post.join(edges.map(steps.send_edges), names)
-            .deliver(steps.buckets)
-            .map(steps.sort_edges)
-        )
-        sizes = sorted_.only("sizes").deliver(steps.buckets)
-        found = sizes.map(partial(find_giants, most_edges=most)).collect()["giants"]
-        placed = sorted_.only("edges")
-        if len(found) == 0:
-            return Gathered(Post.join(*whole, placed).deliver(steps.buckets), weak)
-        giants = Giants(found["node"].to_numpy(), strength)
-        rate = STRENGTH_SAMPLE / found["edges_sum"].to_numpy().sum()
-        sample = placed.map(partial(giants.sample, rate=rate)).collect()["strengths"]["strength"]
-        bar = np.quantile(sample, min(FIRST_SHARE * 4 ** len(weak), LAST_SHARE))
-        cut = keep(placed.map(partial(giants.cut, bar=max(float(bar), 0.0))))
-        whole.append(cut.only("edges"))
-        weak.append(cut.only("weak"))
-        edges = cut.only("strong")
+        names = name_components(bare, count, Contraction(buckets), keep, most)
+        named = keep(Post.join(bare.map(sorter.send), names).deliver(buckets).map(sorter.name))
+        sizes = named.only("sizes").deliver(buckets).map(partial(find_giants, most_edges=most))
+        found, bare = sizes.collect().get("giants"), named.only("bare")
+        giants = found["name"].to_numpy() if found else np.zeros(0, np.int64)
+        homes.append(bare.map(partial(list_homes, giants=giants, bar=bar)))
+        if not found:
+            return homes
+        count = found["edges_sum"].to_numpy().sum()
+        sample = bare.map(partial(sample_strengths, giants=giants, rate=STRENGTH_SAMPLE / count))
+        strengths = sample.collect()["strengths"]["strength"].to_numpy()
+        share = min(FIRST_SHARE * 4 ** (len(homes) - 1), LAST_SHARE)
+        bar = max(float(np.quantile(strengths, share)), 0.0)
+        count = round(count * np.mean(strengths > bar))
+        bare = bare.map(partial(keep_strong, giants=giants, bar=bar))
 
 
 def name_components(edges: Post, count: int, steps: Contraction, keep: Keep, most: int) -> Post:

@@ -30,7 +30,8 @@ from udfs.parcel_files import Receipt, file_parcels, file_rows
 INDEX = "_parcels.json"
 DONE = "_SUCCESS"
 # What is made from a larger post takes Spark's shuffle, which is compressed.
-MOST_SORTED_BYTES = 1 << 30
+MOST_SORTED_BYTES = 4 << 30
+ROOM_TO_SORT = 16  # times a post's size must be free, as each record is sent to many blocks
 ARROW_TYPES = {
     "string": pa.string(),
     "double": pa.float64(),
@@ -126,8 +127,11 @@ class MountedShelf(SparkShelf):
             Path(folder, name, DONE).touch()
 
     def _filed(self, receipts: list[Receipt]) -> Post:
-        small = sum(receipt.size for receipt in receipts) <= MOST_SORTED_BYTES
-        return Filed(self.spark, receipts, self._sort if self.scratch and small else None)
+        size = sum(receipt.size for receipt in receipts)
+        sortable = self.scratch and size <= MOST_SORTED_BYTES
+        if sortable and receipts:
+            sortable = size * ROOM_TO_SORT <= shutil.disk_usage(receipts[0].file).free
+        return Filed(self.spark, receipts, self._sort if sortable else None)
 
     def _sort(self, post: Post) -> Post:
         filed = self.put(post, f"{self.scratch}/{uuid.uuid4().hex}")

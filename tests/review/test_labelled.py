@@ -77,7 +77,7 @@ def test_a_label_overrides_a_deterministic_key():
 
 
 def test_a_labelled_pair_is_never_cut_from_a_giant_component(monkeypatch):
-    limited = partial(components.gather_components, most=100)
+    limited = partial(components.gather_components, most=10)
     monkeypatch.setattr(resolution, "gather_components", limited)
     tables = {"a": table("x y", *((str(n // 2), str((n + 1) // 2)) for n in range(400)))}
     settings = settings_for(tables, {}, None, deterministic={"keys": [["x"], ["y"]], "alone": True})

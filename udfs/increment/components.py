@@ -26,8 +26,6 @@ class Remembering:
         if not edges:
             return
         yield from self.resolver(iter([Parcel("edges", edges)]))
-        if "key_component" in edges.column_names:
-            edges = edges.drop_columns("key_component")
         keys, left, right = number_nodes(*_ends(edges))
         names = keys[components(len(keys), left, right)[left]]
         order = np.argsort(names)

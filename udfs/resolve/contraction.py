@@ -46,7 +46,7 @@ class Contraction:
     def contract(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
         arrived = gather(parcels)
         if "arcs" in arrived:
-            left = _renamed(arrived["arcs"]["node"], arrived)
+            left = renamed(arrived["arcs"]["node"], arrived)
             right = arrived["arcs"]["other"].to_numpy()
             ends = np.sort([left[left != right], right[left != right]], axis=0)
             edges = (
@@ -74,27 +74,8 @@ class Contraction:
         if (asked := arrived.get("questions")) is not None:
             yield from self._send(
                 "names",
-                {"node": asked["node"].to_numpy(), "name": _renamed(asked["name"], arrived)},
+                {"node": asked["node"].to_numpy(), "name": renamed(asked["name"], arrived)},
             )
-
-    def send_edges(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
-        for parcel in parcels:
-            yield from scatter(
-                "edges", parcel.table, bucket_of(parcel.table["key_l"].to_numpy(), self.buckets)
-            )
-
-    def sort_edges(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
-        """Address each edge to its component, and report the components' "sizes"."""
-        arrived = gather(parcels)
-        if (edges := arrived.get("edges")) is not None:
-            names = _renamed(edges["key_l"], arrived)
-            yield from scatter(
-                "edges",
-                edges.append_column("key_component", [names]),
-                bucket_of(names, self.buckets),
-            )
-            distinct, sizes = np.unique(names, return_counts=True)
-            yield from self._send("sizes", {"node": distinct, "edges": sizes})
 
     def _both_ways(self, left: np.ndarray, right: np.ndarray) -> Iterator[Parcel]:
         return self._send("arcs", {"node": np.append(left, right), "other": np.append(right, left)})
@@ -109,7 +90,7 @@ def _roots(one: pa.ChunkedArray, other: pa.ChunkedArray) -> tuple[np.ndarray, np
     return nodes, nodes[components(len(nodes), left, right)]
 
 
-def _renamed(nodes: pa.ChunkedArray, arrived: dict[str, pa.Table]) -> np.ndarray:
+def renamed(nodes: pa.ChunkedArray, arrived: dict[str, pa.Table]) -> np.ndarray:
     names = arrived.get("names")
     return (
         nodes.to_numpy()

@@ -1,13 +1,18 @@
-"""The executors' part in breaking up components that are too large for a task."""
+"""The executors' part in giving each edge a component that is small enough for a task.
+
+The search is made on *bare* edges, of two keys and a strength, so that whole ones travel only once.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from udfs.hashing import uniform
-from udfs.parcels import Parcel, gather
+from udfs.hashing import bucket_of, number_hashes, uniform
+from udfs.parcels import Parcel, gather, pieces, scatter
+from udfs.resolve.contraction import renamed
 from udfs.resolve.labelled import pair_hashes
 
 Strength = Callable[[pa.Table], np.ndarray]  # of each edge, in bits above the link threshold
@@ -15,31 +20,70 @@ Strength = Callable[[pa.Table], np.ndarray]  # of each edge, in bits above the l
 
 def find_giants(parcels: Iterator[Parcel], most_edges: int) -> Iterator[Parcel]:
     if (sizes := gather(parcels).get("sizes")) is not None:
-        totals = sizes.group_by("node").aggregate([("edges", "sum")])
+        totals = sizes.group_by("name").aggregate([("edges", "sum")])
         yield Parcel("giants", totals.filter(totals["edges_sum"].to_numpy() > most_edges))
 
 
+def sample_strengths(
+    parcels: Iterator[Parcel], giants: np.ndarray, rate: float
+) -> Iterator[Parcel]:
+    for _, bare, _ in parcels:
+        chosen = np.isin(bare["name"].to_numpy(), giants) & (uniform(pair_hashes(bare), 1) < rate)
+        yield Parcel("strengths", bare.select(["strength"]).filter(chosen))
+
+
+def keep_strong(parcels: Iterator[Parcel], giants: np.ndarray, bar: float) -> Iterator[Parcel]:
+    for _, bare, _ in parcels:
+        kept = np.isin(bare["name"].to_numpy(), giants) & (bare["strength"].to_numpy() > bar)
+        yield Parcel("bare", bare.drop_columns("name").filter(kept))
+
+
+def list_homes(parcels: Iterator[Parcel], giants: np.ndarray, bar: float) -> Iterator[Parcel]:
+    """Each left end outside the giants, its component, and the bar that its edges had to clear."""
+    for _, bare, _ in parcels:
+        homes = bare.select(["key_l", "name"]).take(number_hashes(bare["key_l"].to_numpy())[1])
+        homes = homes.filter(~np.isin(homes["name"].to_numpy(), giants))
+        yield Parcel("homes", homes.append_column("bar", [np.full(len(homes), bar)]))
+
+
 @dataclass(frozen=True)
-class Giants:
-    names: np.ndarray
+class Sorter:
+    """Edges and "homes" meet at their left end."""
+
+    buckets: int
     strength: Strength
 
-    def sample(self, parcels: Iterator[Parcel], rate: float) -> Iterator[Parcel]:
+    def strip(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
         for _, edges, _ in parcels:
-            chosen = self._hold(edges) & (uniform(pair_hashes(edges), 1) < rate)
-            yield Parcel("strengths", pa.table({"strength": self._untied(edges)[chosen]}))
+            bare = edges.select(["key_l", "key_r"]).append_column("strength", [self._untied(edges)])
+            yield Parcel("bare", bare)
 
-    def cut(self, parcels: Iterator[Parcel], bar: float) -> Iterator[Parcel]:
-        """Pass on ordinary components' "edges", and part the giants' into "strong" and "weak"."""
-        for _, edges, bucket in parcels:
-            giant, strong = self._hold(edges), self._untied(edges) > bar
-            yield Parcel("edges", edges.filter(~giant), bucket)
-            for kind, chosen in (("strong", giant & strong), ("weak", giant & ~strong)):
-                if chosen.any():
-                    yield Parcel(kind, edges.drop_columns("key_component").filter(chosen))
+    def send(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        for kind, table, _ in parcels:
+            yield from scatter(kind, table, bucket_of(table["key_l"].to_numpy(), self.buckets))
 
-    def _hold(self, edges: pa.Table) -> np.ndarray:
-        return np.isin(edges["key_component"].to_numpy(), self.names)
+    def name(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        """Give "bare" edges the "names" of their components, and report their "sizes"."""
+        arrived = gather(parcels)
+        if bare := arrived.get("bare"):
+            names = renamed(bare["key_l"], arrived)
+            yield from pieces("bare", bare.append_column("name", [names]))
+            distinct, sizes = np.unique(names, return_counts=True)
+            table = pa.table({"name": distinct, "edges": sizes})
+            yield from scatter("sizes", table, bucket_of(distinct, self.buckets))
+
+    def send_home(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        """Address "edges" by component. Those that did not clear their bar are "weak"."""
+        arrived = gather(parcels)
+        if edges := arrived.get("edges"):
+            kept, names = np.zeros(len(edges), np.bool_), np.zeros(len(edges), np.int64)
+            if homes := arrived.get("homes"):
+                own = homes.take(pc.index_in(edges["key_l"], homes["key_l"].combine_chunks()))
+                kept = self._untied(edges) > own["bar"].fill_null(np.inf).to_numpy()
+                names = own["name"].fill_null(0).to_numpy()
+            buckets = np.where(kept, bucket_of(names, self.buckets), self.buckets)
+            for parcel in scatter("edges", edges, buckets):
+                yield parcel if parcel.bucket < self.buckets else Parcel("weak", parcel.table)
 
     def _untied(self, edges: pa.Table) -> np.ndarray:
         return self.strength(edges) + uniform(pair_hashes(edges), 0) / 1024
