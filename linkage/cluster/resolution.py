@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 from linkage.cluster.components import gather_components
 from linkage.estimate.stored import Trained
@@ -9,6 +11,8 @@ from linkage.job.layout import Layout
 from linkage.spark.post import Keep, Post, Rows, Tallied
 from udfs.compare.sweep import Sweeper
 from udfs.increment.components import Remembering
+from udfs.resolve.aside import Aside
+from udfs.resolve.hubs import list_members
 from udfs.resolve.resolver import Resolver
 from udfs.resolve.results import Results
 
@@ -59,12 +63,23 @@ def resolve(
     resolver: Resolver, scored: Post, kept: int, slots: int, keep: Keep, remember: bool = False
 ) -> Resolution:
     """`scored` holds at most `kept` edges. With `remember`, their "components" are stored too."""
-    gathered = gather_components(scored.only("edges"), kept, resolver.strength, slots, keep)
-    aside = [*gathered.weak, *([scored.only("non-links")] if resolver.with_non_links else [])]
+    gathered = gather_components(scored.only("edges"), kept, resolver, slots, keep)
+    aside = Aside(resolver)
+    unlinked = [*gathered.weak, *([scored.only("non-links")] if resolver.with_non_links else [])]
     resolved = gathered.edges.map(Remembering(resolver) if remember else resolver)
-    stored = keep(Post.join(resolved, *(post.map(resolver.set_aside) for post in aside)))
+    stored = keep(Post.join(resolved, *(post.map(aside.never_linked) for post in unlinked)))
+    tasks, cuts = _reports(stored)
+    if gathered.spare is not None:
+        members = stored.only("members").map(partial(list_members, hubs=gathered.hubs)).collect()
+        spare = keep(gathered.spare.map(partial(aside.spare, members=members.get("members"))))
+        more_tasks, more_cuts = _reports(spare)
+        stored, tasks, cuts = Post.join(stored, spare), tasks + more_tasks, cuts + more_cuts
+    return Resolution(stored, tasks, cuts)
+
+
+def _reports(stored: Post) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
     found = {kind: t.to_pylist() for kind, t in stored.only("tally", "cut").collect().items()}
-    return Resolution(stored, found.get("tally", []), found.get("cut", []))
+    return found.get("tally", []), found.get("cut", [])
 
 
 def make_results(layout: Layout, salt: int, buckets: int) -> Results:

@@ -9,7 +9,7 @@ from scipy.sparse import coo_array, csgraph
 from linkage.cluster import components
 from linkage.cluster.components import gather_components, name_components
 from udfs.parcels import Parcel
-from udfs.resolve import graph
+from udfs.resolve import graph, hubs
 from udfs.resolve.contraction import Contraction
 
 NODES = 100_001
@@ -40,13 +40,17 @@ def post_of(left, right, weights=None):
     return MemoryPost([[Parcel("edges", table.take(rows))] for rows in thirds])
 
 
-def weight_of(edges):
-    return edges["weight"].to_numpy()
+class ByWeight:
+    def strength(self, edges):
+        return edges["weight"].to_numpy()
+
+    def grade(self, edges):
+        return np.where(self.strength(edges) >= 0, hubs.STRONG, hubs.DOUBTFUL).astype(np.int8)
 
 
 def gather(left, right, weights, most):
     edges = post_of(left, right, weights)
-    return gather_components(edges, len(left), weight_of, 2, lambda post: post, most)
+    return gather_components(edges, len(left), ByWeight(), 2, lambda post: post, most)
 
 
 def oracle(left, right):
@@ -120,3 +124,18 @@ def test_groups_chained_by_weak_pairs_lose_only_those():
     gathered = gather(left, left - 1, weights, 600)
     kept = [weight for pairs in by_task(gathered.edges).values() for *_, weight in pairs]
     assert sorted(kept) == sorted(weights[weights > 0])
+
+
+def test_a_dense_giant_is_thinned_and_holds_together():
+    """Two sets of exact copies, joined by weaker links, and a record with one link among doubts."""
+    left, right = np.triu_indices(601, 1)
+    weights = np.where(left // 300 == right // 300, 30.0, 5.0)
+    weights[(right == 600) & (left > 0)] = -3
+    gathered = gather(left, right, weights, 50_000)
+
+    (kept,) = (pairs for pairs in by_task(gathered.edges).values() if pairs)
+    spare = [pair for pairs in by_task(gathered.spare).values() for pair in pairs]
+    assert sorted(kept + spare) == list(zip(left, right, weights, strict=True))
+    assert len(kept) < 50_000
+    linked = np.array([pair[:2] for pair in kept if pair[2] > 0])
+    assert len(set(oracle(*linked.T)[:601])) == 1

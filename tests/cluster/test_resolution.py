@@ -1,3 +1,4 @@
+import random
 from collections import Counter
 from functools import partial
 
@@ -5,6 +6,7 @@ import memory
 import pyarrow as pa
 import pytest
 from people import (
+    STRANGER,
     clusters,
     errors,
     households,
@@ -149,3 +151,34 @@ def test_breaking_up_a_tangle_of_doubtful_pairs_costs_few_links(monkeypatch):
     false, missed, _ = errors(broken, people.truth)
     assert false + missed < 1.05 * sum(errors(whole, people.truth)[:2])
     assert missed / 1.5 < broken.summary["estimated_missed_links"] < 1.5 * missed
+
+
+@pytest.mark.parametrize("clustering", ["evidence", "components"])
+def test_thinning_a_giant_entity_changes_no_pair_and_no_cluster(monkeypatch, clustering):
+    people = sample("groups", 600)
+    rng = random.Random(1)
+    copies = [
+        stranger(f"x{n}", **{rng.choice(list(STRANGER)): None for _ in range(n % 4)})
+        for n in range(400)
+    ]
+    a = people.sources["a"]
+    tables = {"a": pa.concat_tables([a, pa.Table.from_pylist(copies, a.schema)])}
+    job = people.job | {"decision": {"clustering": clustering}}
+    whole = memory.run(job, tables)
+    assert whole.summary["kernel"]["pairs_kept"] > 60_000
+    limit_tasks(monkeypatch, 30_000)
+    thinned = memory.run(job, tables)
+    assert ordered(thinned.clusters) == ordered(whole.clusters)
+    assert ordered(thinned.pairs) == ordered(whole.pairs)
+    for name in ("links", "possible_links", "passes", "weights", "warnings"):
+        assert thinned.summary[name] == whole.summary[name]
+    for name in ("estimated_false_links", "estimated_missed_links"):
+        assert thinned.summary[name] == pytest.approx(whole.summary[name], rel=0.1)
+
+
+def test_thinning_keeps_the_one_record_that_joins_two_large_keys(monkeypatch):
+    limit_tasks(monkeypatch, 40_000)
+    rows = [*[("1", None)] * 300, ("1", "2"), *[(None, "2")] * 300]
+    result = run({"a": table("x y", *rows)}, {}, None, deterministic=KEYS_ALONE)
+    assert result.summary["clusters"] == 1
+    assert result.summary["links"] == len(links(result)) == 301 * 300

@@ -48,16 +48,16 @@ def report_tally(
     rule: Rule,
 ) -> dict[str, np.ndarray]:
     """`edges` are the rows of `table` taken in `order`, and `labels` their records' clusters."""
-    tallies = _of_pairs(edges, log_odds, decisions, table["passes"].to_numpy().take(order), rule)
+    of_pairs = pair_tally(edges, log_odds, decisions, table["passes"].to_numpy().take(order), rule)
     others, marks = np.zeros(len(labels), np.int32), np.empty(len(labels), np.int8)
     by_size, by_mark = np.zeros(len(labels) + 2, np.int32), np.zeros(MAX_SOURCES + 1, np.int64)
     count_records(labels, edges.sources, others, marks, by_size, by_mark)
-    tallies |= {
+    of_records = {
         "by_size": _rows(by_size[2 : others.max(initial=0) + 2, None], 2),
         "by_source": _rows(by_mark[1:, None], 0),
         "by_group": _by_group(table, order, edges, marks),
     }
-    return {name: rows.ravel() for name, rows in tallies.items()}
+    return of_pairs | {name: rows.ravel() for name, rows in of_records.items()}
 
 
 def combine(
@@ -88,7 +88,7 @@ def totals(tallies: Sequence[Mapping[str, Any]]) -> dict[str, Columns]:
     return found
 
 
-def _of_pairs(
+def pair_tally(
     edges: Edges, log_odds: np.ndarray, decisions: np.ndarray, passes: np.ndarray, rule: Rule
 ) -> dict[str, np.ndarray]:
     counted, best = np.ones(len(passes), np.bool_), np.zeros(len(passes), np.bool_)
@@ -101,9 +101,9 @@ def _of_pairs(
     by_passes = np.zeros((int(passes.max(initial=0)) + 1, 2), np.int64)
     count_pairs(edges, counted, log_odds, decisions, passes, best, by_weight, by_odds, by_passes)
     return {
-        "by_weight": _rows(by_weight, -WIDEST_WEIGHT),
-        "by_odds": _rows(by_odds, -WIDEST_ODDS),
-        "by_passes": _rows(by_passes, 0),
+        "by_weight": _rows(by_weight, -WIDEST_WEIGHT).ravel(),
+        "by_odds": _rows(by_odds, -WIDEST_ODDS).ravel(),
+        "by_passes": _rows(by_passes, 0).ravel(),
     }
 
 

@@ -1,10 +1,11 @@
 """The executors' part in giving each edge a component that is small enough for a task.
 
-The search is made on *bare* edges, of two keys and a strength, so that whole ones travel only once.
+The search is made on *bare* edges, of keys, strength and grade, so whole ones travel only once.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -13,9 +14,16 @@ import pyarrow.compute as pc
 from udfs.hashing import bucket_of, number_hashes, uniform
 from udfs.parcels import Parcel, gather, pieces, scatter
 from udfs.resolve.contraction import renamed
+from udfs.resolve.hubs import Hubs
 from udfs.resolve.labelled import pair_hashes
 
-Strength = Callable[[pa.Table], np.ndarray]  # of each edge, in bits above the link threshold
+
+class Assessor(Protocol):
+    def strength(self, edges: pa.Table) -> np.ndarray:
+        """In bits above the link threshold."""
+
+    def grade(self, edges: pa.Table) -> np.ndarray:
+        """One of those in hubs.py."""
 
 
 def find_giants(parcels: Iterator[Parcel], most_edges: int) -> Iterator[Parcel]:
@@ -51,12 +59,12 @@ class Sorter:
     """Edges and "homes" meet at their left end."""
 
     buckets: int
-    strength: Strength
+    assessor: Assessor
 
     def strip(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
         for _, edges, _ in parcels:
             bare = edges.select(["key_l", "key_r"]).append_column("strength", [self._untied(edges)])
-            yield Parcel("bare", bare)
+            yield Parcel("bare", bare.append_column("grade", [self.assessor.grade(edges)]))
 
     def send(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
         for kind, table, _ in parcels:
@@ -72,8 +80,8 @@ class Sorter:
             table = pa.table({"name": distinct, "edges": sizes})
             yield from scatter("sizes", table, bucket_of(distinct, self.buckets))
 
-    def send_home(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
-        """Address "edges" by component. Those that did not clear their bar are "weak"."""
+    def send_home(self, parcels: Iterator[Parcel], hubs: Hubs) -> Iterator[Parcel]:
+        """Address "edges" by component, except the "spare" and those too "weak" for their bar."""
         arrived = gather(parcels)
         if edges := arrived.get("edges"):
             kept, names = np.zeros(len(edges), np.bool_), np.zeros(len(edges), np.int64)
@@ -82,8 +90,12 @@ class Sorter:
                 kept = self._untied(edges) > own["bar"].fill_null(np.inf).to_numpy()
                 names = own["name"].fill_null(0).to_numpy()
             buckets = np.where(kept, bucket_of(names, self.buckets), self.buckets)
+            if hubs:
+                buckets[hubs.spare(edges, self.assessor.grade(edges))] = self.buckets + 1
+            aside = {self.buckets: "weak", self.buckets + 1: "spare"}
             for parcel in scatter("edges", edges, buckets):
-                yield parcel if parcel.bucket < self.buckets else Parcel("weak", parcel.table)
+                kind = aside.get(parcel.bucket)
+                yield Parcel(kind, parcel.table) if kind else parcel
 
     def _untied(self, edges: pa.Table) -> np.ndarray:
-        return self.strength(edges) + uniform(pair_hashes(edges), 0) / 1024
+        return self.assessor.strength(edges) + uniform(pair_hashes(edges), 0) / 1024

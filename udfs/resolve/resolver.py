@@ -19,6 +19,7 @@ from udfs.resolve.clustering import Clustering, cluster, pair_up
 from udfs.resolve.decisions import CERTAIN, LINK, NON_LINK, POSSIBLE, Edges, Rule, probability
 from udfs.resolve.evidence import Judge, make_judge
 from udfs.resolve.graph import number_nodes
+from udfs.resolve.hubs import DOUBTFUL, KEYED, NEEDED, STRONG
 from udfs.resolve.labelled import decide_with_labels
 
 
@@ -44,7 +45,7 @@ class Resolver:
         order = np.argsort(left * len(keys) + right)
         sources = np.empty(len(keys), np.int8)
         sources[left], sources[right] = table["source_l"].to_numpy(), table["source_r"].to_numpy()
-        forced = self._forced(table)
+        forced = self.forced(table)
         edges = Edges(
             left[order], right[order], sources, table["weight"].to_numpy()[order], forced[order]
         )
@@ -68,7 +69,7 @@ class Resolver:
 
         shown = (decisions != NON_LINK) | self.with_non_links
         yield from pieces(
-            "pairs", _pairs(table, order[shown], decided.log_odds[shown], decisions[shown])
+            "pairs", shown_pairs(table, order[shown], decided.log_odds[shown], decisions[shown])
         )
         members = pa.table({"key": keys, "cluster": keys[clustering.labels]})
         moved = clustering.labels != np.arange(len(keys))
@@ -86,35 +87,23 @@ class Resolver:
         )
         yield Parcel("tally", pa.Table.from_pylist([tally]))
 
-    def set_aside(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
-        """Decide pairs that take no part in clustering. None is a link."""
-        for kind, table, _ in parcels:
-            weights, scopes = table["weight"].to_numpy(), self._scopes(table)
-            log_odds = weights + self.rule.prior_weights[scopes]
-            possible = self.rule.possible.reached(weights, log_odds) | self._forced(table)
-            shown = np.flatnonzero(possible | self.with_non_links)
-            yield Parcel("pairs", _pairs(table, shown, log_odds[shown], possible[shown]))
-            if kind == "weak":
-                # Their rivals are unknown, so the odds are those of any two records.
-                matches = probability(weights + self.plain_priors[scopes])
-                cut = {
-                    "possible_links": int(possible.sum()),
-                    "links": int((self.strength(table) >= 0).sum()),
-                    "matches": matches[self.rule.scopes.counted[scopes]].sum(),
-                }
-                yield Parcel("cut", pa.Table.from_pylist([cut]))
-
     def strength(self, edges: pa.Table) -> np.ndarray:
         """Bits above the link threshold. A deterministic key counts for more, and a label most."""
-        bars = self.rule.link.as_weight(self.rule.prior_weights)[self._scopes(edges)]
+        bars = self.rule.link.as_weight(self.rule.prior_weights)[self.scopes(edges)]
         bits = np.clip(edges["weight"].to_numpy() - bars, -CERTAIN, CERTAIN)
-        labelled = edges["label"].to_numpy() != 0 if "label" in edges.column_names else False
-        return bits + 2 * CERTAIN * (self._forced(edges) + 2 * labelled)
+        return bits + 2 * CERTAIN * (self.forced(edges) + 2 * _labelled(edges))
 
-    def _scopes(self, table: pa.Table) -> np.ndarray:
+    def grade(self, edges: pa.Table) -> np.ndarray:
+        """For thinning. Labelled pairs are needed, and so are all the rivals for one place."""
+        unique = np.array(self.rule.scopes.unique)
+        contested = unique[edges["source_l"].to_numpy()] | unique[edges["source_r"].to_numpy()]
+        cases = [contested | _labelled(edges), self.forced(edges), self.strength(edges) >= 0]
+        return np.select(cases, [NEEDED, KEYED, STRONG], DOUBTFUL).astype(np.int8)
+
+    def scopes(self, table: pa.Table) -> np.ndarray:
         return self.rule.scopes.between[table["source_l"].to_numpy(), table["source_r"].to_numpy()]
 
-    def _forced(self, table: pa.Table) -> np.ndarray:
+    def forced(self, table: pa.Table) -> np.ndarray:
         return table["passes"].to_numpy() & (1 << self.match_keys) - 1 != 0
 
     def _judge(
@@ -156,6 +145,10 @@ class Resolver:
         }
 
 
+def _labelled(edges: pa.Table) -> np.ndarray | bool:
+    return edges["label"].to_numpy() != 0 if "label" in edges.column_names else False
+
+
 def _barely_held(edges: Edges, together: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """The pairs in large clusters that hang on a record with one kept pair there, and with two."""
     held_by = np.bincount(np.append(edges.left[together], edges.right[together]), None, len(labels))
@@ -163,7 +156,7 @@ def _barely_held(edges: Edges, together: np.ndarray, labels: np.ndarray) -> np.n
     return np.array([others[(held_by == pairs) & (others >= 4)].sum() for pairs in (1, 2)])
 
 
-def _pairs(
+def shown_pairs(
     edges: pa.Table, rows: np.ndarray, log_odds: np.ndarray, decisions: np.ndarray
 ) -> pa.Table:
     shown = edges.select(
