@@ -12,7 +12,7 @@ import numpy as np
 
 from linkage.estimate.evidence import Evidence
 from linkage.estimate.mixture import Factor, Mixture, PairClass, normalised
-from linkage.estimate.rarity import Rarities, base_rarities, fit_rarities
+from linkage.estimate.rarity import Rarities, base_rarities, copied_by_pairs, fit_rarities
 from linkage.estimate.tallies import LEAST_LIFT, Tallies
 from udfs.compare.levels import GROUPS, RARITIES
 
@@ -84,11 +84,16 @@ class Chance:
     def _tables(self) -> dict[tuple[int, tuple[int, ...]], np.ndarray]:
         return {}
 
-    def rarities_of(self, factor: Factor, counts: np.ndarray) -> np.ndarray:
-        """For a factor of any class, given its sampled counts."""
+    def rarities_of(self, factor: Factor, counts: np.ndarray, by_pairs: bool = False) -> np.ndarray:
+        """For a factor of any class, given its sampled counts.
+
+        A value is copied in proportion to its records, or `by_pairs` of them.
+        """
         if self.rarities is None:
             return np.full(counts.shape, 1 / RARITIES)
         base = self.rarities[factor.field]
+        if by_pairs:
+            base = copied_by_pairs(base, self.tallies.evidence.margins[factor.field])
         return fit_rarities(base, factor.outcomes, self.margins[factor.field], counts)
 
     def mixture(self, parents: Parents, other_pairs: np.ndarray) -> Mixture:

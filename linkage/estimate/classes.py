@@ -1,12 +1,14 @@
 """The classes other than chance: what each shares with the rest, and what it may not become.
 
-| class     | fields other than address | address fields |
-|-----------|---------------------------|----------------|
-| match     | PERSON                    | HOME           |
-| mover     | PERSON                    | NEW_HOME       |
-| household | RELATIVES                 | SHARED_HOME    |
-| residents | RESIDENTS                 | RESIDENTS      |
-| namesakes | NAMESAKES                 | NAMESAKES      |
+| class             | fields other than address | address fields |
+|-------------------|---------------------------|----------------|
+| match             | PERSON                    | HOME           |
+| mover             | PERSON                    | NEW_HOME       |
+| large-group match | GROUP_PERSON              | GROUP_HOME     |
+| large-group mover | GROUP_PERSON              | NEW_HOME       |
+| household         | RELATIVES                 | SHARED_HOME    |
+| residents         | RESIDENTS                 | RESIDENTS      |
+| namesakes         | NAMESAKES                 | NAMESAKES      |
 """
 
 from collections.abc import Iterator
@@ -42,6 +44,12 @@ class Part(Enum):
     SHARED_HOME = "shared home"
     NAMESAKES = "namesakes"
     RESIDENTS = "residents"
+    GROUP_PERSON = "person in a large group"
+    GROUP_HOME = "home in a large group"
+
+
+OF_GROUPS = (Part.GROUP_PERSON, Part.GROUP_HOME)
+COPIED = (Part.PERSON, Part.HOME, *OF_GROUPS)  # equal in a match, but for recording errors
 
 
 class Families:
@@ -74,8 +82,13 @@ class Blueprint:
         address = [field for field, role in roles.items() if role == Role.ADDRESS]
         rest = [field for field in roles if field not in address]
         layouts = [("match", True, Part.PERSON, Part.HOME)]
-        if latent and len(address) > 1 and rest:
+        if may_move := latent and len(address) > 1 and rest:
             layouts.append(("mover", True, Part.PERSON, Part.NEW_HOME))
+        if latent and evidence.large_groups:
+            # Or their many pairs would teach the match class that matches share common values.
+            layouts.append(("large-group match", True, Part.GROUP_PERSON, Part.GROUP_HOME))
+            if may_move:
+                layouts.append(("large-group mover", True, Part.GROUP_PERSON, Part.NEW_HOME))
         if latent and address and Role.PERSONAL in roles.values():
             layouts.append(("household", False, Part.RELATIVES, Part.SHARED_HOME))
             if Role.FAMILY in roles.values():
@@ -102,7 +115,7 @@ class Blueprint:
     ) -> Mixture:
         """A first guess, in which matches agree exactly on this share of their fields."""
         sizes = np.column_stack(
-            [matches * (MOVERS if c.name == "mover" else 1) for c in self.classes]
+            [matches * (MOVERS if c.name.endswith("mover") else 1) for c in self.classes]
         )
         return Mixture(tuple(self._factors(chance, parents, agreement)), self.classes, sizes)
 
@@ -114,7 +127,7 @@ class Blueprint:
             inside: tuple[int, ...] = ()
             first = prior = match = usual_match(comparison, margin, 0.8)[None]
             strength = MATCH_PRIOR
-            if part in (Part.PERSON, Part.HOME):
+            if part in COPIED:
                 first = usual_match(comparison, margin, agreement)[None]
                 caps = _agreeing_caps(comparison, margin, MOST_DISAGREEMENT[margins.role])
             elif self._shared_by_definition(part, field):
@@ -136,10 +149,10 @@ class Blueprint:
     def with_rarities(
         self, part: Part, factor: Factor, chance: Chance, counts: np.ndarray
     ) -> Factor:
-        if part in (Part.PERSON, Part.HOME, Part.NEW_HOME):
+        if part in (*COPIED, Part.NEW_HOME):
             # Or, where matches are few, one pair would teach the class to recognise that pair.
             counts = np.maximum(counts - 1, 0)
-        rarities = chance.rarities_of(factor, counts)
+        rarities = chance.rarities_of(factor, counts, by_pairs=part in OF_GROUPS)
         if part == Part.NEW_HOME and chance.rarities:
             slips = self.evidence.comparisons[factor.field].outcome_groups[:-1] == Group.NEAR
             rarities[:, slips] = chance.rarities[factor.field].chance[slips]

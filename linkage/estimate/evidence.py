@@ -103,6 +103,7 @@ class Evidence:
     # (patterns,) pairs that a pass finds though they are not `blocked`: see compare/training.py
     aside: np.ndarray | bool = False
     sharing: float = 1.0  # matches a record, where there are more than one
+    large_groups: bool = False  # entities with enough records to make their own values common
 
     @property
     def match_unit(self) -> float:

@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from linkage.estimate.chance import LEAST_DEVIANCE, Chance, Parents
-from linkage.estimate.classes import Blueprint, Families, Part, with_parents
+from linkage.estimate.classes import COPIED, Blueprint, Families, Part, with_parents
 from linkage.estimate.em import Fit, Problem, maximise
 from linkage.estimate.evidence import Evidence
 from linkage.estimate.ladders import smooth_ladders
 from linkage.estimate.mixture import Factor, Mixture, posterior
+from linkage.estimate.rough import likely_matches
 from linkage.estimate.slips import with_slips
 from linkage.estimate.tallies import Tallies
 from linkage.estimate.unblocked import Coverage
-from udfs.compare.levels import Group
 
 STARTS = (0.8, 0.95, 0.55)  # share of fields on which matches are first taken to agree
 ROUNDS = 4
@@ -95,7 +95,7 @@ class Fitter:
     def sharing(self) -> float:
         """Roughly how many matches there are for each record, but at least 1."""
         records = self.evidence.records.sum()
-        most = np.minimum(_likely_matches(self.evidence)[1], most_matches(self.evidence)).sum()
+        most = np.minimum(likely_matches(self.evidence)[1], most_matches(self.evidence)).sum()
         if most <= records or not self.settings.latent:
             return 1.0
         return max(1.0, _matches(self._settle_chance()[2]) / records)
@@ -106,7 +106,7 @@ class Fitter:
         Given free rein from the start, the match class would take over whatever dependence there
         is among strangers, such as names that go together by origin.
         """
-        likely, matches = _likely_matches(self.evidence)
+        likely, matches = likely_matches(self.evidence)
         by_chance, parents = 1.0 - likely, self.settings.declared
         chance = Chance.count(self.evidence, by_chance, self.settings.frequencies)
         for _ in range(2):
@@ -124,14 +124,14 @@ class Fitter:
     ) -> Mixture:
         mixture = self.blueprint.start(chance, parents, matches, agreement)
         factors = [
-            _fixed(factor, self.settings.fixed_m) if part in (Part.PERSON, Part.HOME) else factor
+            _fixed(factor, self.settings.fixed_m) if part in COPIED else factor
             for (part, _), factor in zip(self.blueprint.slots, mixture.factors, strict=True)
         ]
         return replace(mixture, factors=tuple(factors))
 
     def _hold_matches(self, mixture: Mixture) -> Mixture:
         slots = zip(self.blueprint.slots, mixture.factors, strict=True)
-        held = (Part.PERSON, Part.HOME, Part.NEW_HOME)
+        held = (*COPIED, Part.NEW_HOME)
         factors = (replace(f, prior=None) if part in held else f for (part, _), f in slots)
         return replace(mixture, factors=tuple(factors))
 
@@ -198,7 +198,7 @@ class Fitter:
         factors = list(mixture.factors)
         for number, tallies in enumerate(self._tallies(mixture, shares, self.evidence.match_unit)):
             (part, field), factor = self.blueprint.slots[number], factors[number]
-            if part in (Part.PERSON, Part.HOME) and factor.prior is not None:
+            if part in COPIED and factor.prior is not None:
                 pairs = tallies.sampled_states(field, factor.parents).sum(axis=-1)
                 factors[number] = smooth_ladders(
                     factor, self.evidence.comparisons[field], chance.margins[field], pairs
@@ -211,7 +211,7 @@ class Fitter:
         families = Families()
         for number, tallies in enumerate(self._tallies(mixture, shares, self.evidence.match_unit)):
             (part, field), factor = slots[number], factors[number]
-            if part not in (Part.PERSON, Part.HOME, Part.SHARED_HOME) or factor.prior is None:
+            if part not in (*COPIED, Part.SHARED_HOME) or factor.prior is None:
                 continue
             parents = self.settings.declared.get(field, ())
             if self.settings.latent and not parents:
@@ -226,14 +226,6 @@ class Fitter:
                     factor, parents, comparison, self.evidence.match_unit
                 )
         return replace(mixture, factors=tuple(factors))
-
-
-def _likely_matches(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
-    """(patterns,) whether most fields agree, and (scopes,) how many such pairs there are."""
-    patterns, groups = evidence.patterns, evidence.patterns.groups[evidence.active]
-    close, observed = (groups <= Group.NEAR).sum(axis=0), (groups != Group.MISSING).sum(axis=0)
-    likely = (close > 0.7 * observed) & (close >= min(3, len(evidence.active)))
-    return likely, np.bincount(patterns.scopes, patterns.counts * likely, len(evidence.pairs)) + 1
 
 
 def _fixed(factor: Factor, given: dict[int, np.ndarray]) -> Factor:

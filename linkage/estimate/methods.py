@@ -11,6 +11,7 @@ from linkage.estimate.evidence import Evidence, Patterns
 from linkage.estimate.fitting import Convergence, FitOptions, Fitter
 from linkage.estimate.mixture import Mixture, PairClass, normalised, posterior
 from linkage.estimate.model import Model
+from linkage.estimate.rough import has_large_groups
 from linkage.estimate.supervision import with_labels
 from linkage.estimate.unblocked import lost_matches
 from linkage.job.schema import Job
@@ -39,6 +40,7 @@ def estimate(
             0 * evidence.patterns.counts,
         )
     settings = _settings(job, evidence)
+    evidence = replace(evidence, large_groups=has_large_groups(evidence))
     evidence = replace(evidence, sharing=Fitter(evidence, settings).sharing())
     taught = evidence if labelled is None else with_labels(evidence, labelled, job.review.weight)
     mixture, convergence = Fitter(taught, settings).fit()
