@@ -71,7 +71,9 @@ def resolve(
     tasks, cuts = _reports(stored)
     if gathered.spare is not None:
         members = stored.only("members").map(partial(list_members, hubs=gathered.hubs)).collect()
-        spare = keep(gathered.spare.map(partial(aside.spare, members=members.get("members"))))
+        links_cut = any(cut["links"] for cut in cuts)
+        decide = partial(aside.spare, members=members.get("members"), links_cut=links_cut)
+        spare = keep(gathered.spare.map(decide))
         more_tasks, more_cuts = _reports(spare)
         stored, tasks, cuts = Post.join(stored, spare), tasks + more_tasks, cuts + more_cuts
     return Resolution(stored, tasks, cuts)

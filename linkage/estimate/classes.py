@@ -114,9 +114,8 @@ class Blueprint:
         self, chance: Chance, parents: Parents, matches: np.ndarray, agreement: float
     ) -> Mixture:
         """A first guess, in which matches agree exactly on this share of their fields."""
-        sizes = np.column_stack(
-            [matches * (MOVERS if c.name.endswith("mover") else 1) for c in self.classes]
-        )
+        moved = [any(self.slots[f][0] == Part.NEW_HOME for f in c.factors) for c in self.classes]
+        sizes = np.outer(matches, np.where(moved, MOVERS, 1))
         return Mixture(tuple(self._factors(chance, parents, agreement)), self.classes, sizes)
 
     def _factors(self, chance: Chance, parents: Parents, agreement: float) -> Iterator[Factor]:

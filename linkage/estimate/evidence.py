@@ -83,6 +83,10 @@ class Margins:
     most_coincidences: np.ndarray | float = np.inf  # (RARITIES,) non-matches among those agreeing
 
     @property
+    def records_a_value(self) -> np.ndarray:
+        return (self.records + 1) / (self.values + 1)
+
+    @property
     def idle(self) -> bool:
         """A field that is never observed in a pair, or never varies, says nothing."""
         constant = self.values.sum() == 1 and self.records.sum() >= FEWEST_TO_CALL_CONSTANT

@@ -42,7 +42,7 @@ def base_rarities(
     ones.
     """
     exact = (np.arange(comparison.outcomes) < comparison.variants)[:, None]
-    records, size = margins.records + 1e-3, _records_a_value(margins)
+    records, size = margins.records + 1e-3, margins.records_a_value
     # A value that occurs once has not been copied exactly.
     copied = np.where(exact, np.minimum(records, 2 * margins.agreeing + 1e-3), records)
     # A common value has more neighbours too, though not in proportion.
@@ -56,11 +56,7 @@ def base_rarities(
 
 def copied_by_pairs(base: Rarities, margins: Margins) -> Rarities:
     """For entities with so many records that they make their own values common."""
-    return base._replace(copied=normalised(base.copied * _records_a_value(margins)))
-
-
-def _records_a_value(margins: Margins) -> np.ndarray:
-    return (margins.records + 1) / (margins.values + 1)
+    return base._replace(copied=normalised(base.copied * margins.records_a_value))
 
 
 def fit_rarities(

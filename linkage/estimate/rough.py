@@ -4,11 +4,12 @@ import numpy as np
 
 from linkage.estimate.evidence import Evidence
 from linkage.estimate.tallies import Tallies
-from udfs.compare.levels import Group
+from udfs.compare.levels import RARITIES, Group
 
-CROWDED = 8.0  # times the usual matches a record
-FEWEST_IN_A_CROWD = 3.0  # matches a record
-LEAST_CROWD_SHARE = 0.1  # of the matches
+# Among the records that hold the values of large groups:
+TIMES_THE_USUAL = 8.0  # matches a record
+FEWEST_A_RECORD = 3.0  # matches
+LEAST_SHARE = 0.1  # of the matches
 
 
 def likely_matches(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
@@ -24,16 +25,27 @@ def has_large_groups(evidence: Evidence) -> bool:
     if all(evidence.scopes.unique):
         return False
     patterns = evidence.patterns
-    likely = Tallies(evidence, patterns, patterns.counts * likely_matches(evidence)[0], (1, 1))
+    likely = likely_matches(evidence)[0] & (_lookalikes(evidence) < 1)
+    tallies = Tallies(evidence, patterns, patterns.counts * likely, (1, 1))
     for field in evidence.active:
         records, variants = evidence.margins[field].records, evidence.comparisons[field].variants
-        agreeing = likely.states(field, ())[1, 0, :variants].sum(axis=0)  # blocked, by rarity
+        agreeing = tallies.states(field, ())[1, 0, :variants].sum(axis=0)  # blocked, by rarity
         a_record = agreeing / np.maximum(records, 1)
-        usual = _median(a_record, records)
-        crowded = a_record >= max(CROWDED * usual, FEWEST_IN_A_CROWD)
-        if agreeing[crowded].sum() > LEAST_CROWD_SHARE * agreeing.sum():
+        many = max(TIMES_THE_USUAL * _median(a_record, records), FEWEST_A_RECORD)
+        if agreeing[a_record >= many].sum() > LEAST_SHARE * agreeing.sum():
             return True
     return False
+
+
+def _lookalikes(evidence: Evidence) -> np.ndarray:
+    """(patterns,) the strangers to expect with all the values that a pair shares."""
+    patterns, records = evidence.patterns, evidence.records.sum()
+    expected = np.full(len(patterns), float(records))
+    for field in evidence.active:
+        shares = evidence.margins[field].records_a_value / records
+        exact = patterns.groups[field] == Group.EXACT
+        expected[exact] *= shares[patterns.states[field, exact] % RARITIES]
+    return expected
 
 
 def _median(values: np.ndarray, weights: np.ndarray) -> float:

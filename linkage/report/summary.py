@@ -180,7 +180,7 @@ def _warnings(summary: dict[str, Any], resolved: Resolution) -> list[str]:
         warnings.append(f"The largest cluster holds {summary['largest_cluster']:,} records.")
     if lost := resolved.cut("links"):
         warnings.append(
-            "A tangle of pairs was too large to cluster whole. Its "
-            f"{lost:,} weakest links were left as possible links."
+            "A tangle of pairs was too large to cluster whole. "
+            f"{lost:,} of its links were left as possible links."
         )
     return warnings

@@ -153,16 +153,20 @@ def test_breaking_up_a_tangle_of_doubtful_pairs_costs_few_links(monkeypatch):
     assert missed / 1.5 < broken.summary["estimated_missed_links"] < 1.5 * missed
 
 
-@pytest.mark.parametrize("clustering", ["evidence", "components"])
-def test_thinning_a_giant_entity_changes_no_pair_and_no_cluster(monkeypatch, clustering):
-    people = sample("groups", 600)
-    rng = random.Random(1)
+def with_giant(records):
+    """A sample, and its source with one more person, whose records lack up to three values."""
+    people, rng = sample("groups", 600), random.Random(1)
     copies = [
         stranger(f"x{n}", **{rng.choice(list(STRANGER)): None for _ in range(n % 4)})
-        for n in range(400)
+        for n in range(records)
     ]
     a = people.sources["a"]
-    tables = {"a": pa.concat_tables([a, pa.Table.from_pylist(copies, a.schema)])}
+    return people, {"a": pa.concat_tables([a, pa.Table.from_pylist(copies, a.schema)])}
+
+
+@pytest.mark.parametrize("clustering", ["evidence", "components"])
+def test_thinning_a_giant_entity_changes_no_pair_and_no_cluster(monkeypatch, clustering):
+    people, tables = with_giant(400)
     job = people.job | {"decision": {"clustering": clustering}}
     whole = memory.run(job, tables)
     assert whole.summary["kernel"]["pairs_kept"] > 60_000
@@ -176,9 +180,30 @@ def test_thinning_a_giant_entity_changes_no_pair_and_no_cluster(monkeypatch, clu
         assert thinned.summary[name] == pytest.approx(whole.summary[name], rel=0.1)
 
 
-def test_thinning_keeps_the_one_record_that_joins_two_large_keys(monkeypatch):
-    limit_tasks(monkeypatch, 40_000)
-    rows = [*[("1", None)] * 300, ("1", "2"), *[(None, "2")] * 300]
+def test_thinning_keeps_the_one_pair_that_joins_two_large_keys(monkeypatch):
+    limit_tasks(monkeypatch, 70_000)
+    rows = [(x, "bridge" if n == 0 else None) for x in "12" for n in range(500)]
     result = run({"a": table("x y", *rows)}, {}, None, deterministic=KEYS_ALONE)
     assert result.summary["clusters"] == 1
-    assert result.summary["links"] == len(links(result)) == 301 * 300
+    assert result.summary["links"] == len(links(result)) == 500 * 499 + 1
+
+
+@pytest.mark.parametrize("clustering", ["evidence", "components"])
+def test_the_links_lost_where_thinning_is_not_enough_are_counted(monkeypatch, clustering):
+    people, tables = with_giant(300)
+    limit_tasks(monkeypatch, 3000)
+    result = memory.run(people.job | {"decision": {"clustering": clustering}}, tables)
+    sizes = [sum(id_.startswith("x") for id_ in ids) for ids in clusters(result.clusters)]
+    lost = 300 * 299 // 2 - sum(n * (n - 1) // 2 for n in sizes)
+    assert lost > 10_000
+    assert result.summary["estimated_missed_links"] == pytest.approx(lost, rel=0.25)
+
+
+def test_thinning_leaves_labels_their_consequences(monkeypatch):
+    people, tables = with_giant(400)
+    pairs_ = [(n, n + 1, "non_match" if n == 9 else "match") for n in range(19)]
+    labels = [(("a", f"x{a}"), ("a", f"x{b}"), label) for a, b, label in pairs_]
+    limit_tasks(monkeypatch, 30_000)
+    shown = pairs(memory.run(people.job, tables, labels=labels))
+    ruled_out = {frozenset((f"x{a}", f"x{b}")) for a in range(10) for b in range(10, 20)}
+    assert not ruled_out & set(map(frozenset, shown))

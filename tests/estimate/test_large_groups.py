@@ -1,11 +1,29 @@
 import random
 
 import memory
+import numpy as np
 import pyarrow as pa
 import pytest
 from people import STRANGER, clusters, errors, ordered, sample, stranger
 
 from linkage.estimate.stored import Trained
+from linkage.sample.noise import miswrite
+from linkage.sample.people import PASSES, PERSON, PLACE
+from linkage.sample.population import Region, households, take
+from linkage.sample.tables import tabulate
+from linkage.sample.words import common_names
+
+
+@pytest.mark.parametrize("seed", [1, 3])
+def test_relatives_with_many_records_each_are_neither_split_nor_merged(seed):
+    rng = np.random.default_rng(seed)
+    people = households(rng, 16, common_names(rng), Region(rng, 16))
+    records = take(people, np.repeat(np.arange(16), rng.integers(10, 120, 16)))
+    miswrite(rng, records, blank_rate=0.1)
+    made = tabulate(rng, [records], PERSON | PLACE, PASSES)
+    false, missed, true = errors(memory.run(made.job, made.sources), made.truth)
+    assert false < 0.01 * true
+    assert missed < 0.05 * true
 
 
 def with_copies(records, count):
@@ -51,3 +69,13 @@ def test_a_model_with_large_groups_is_saved_whole_and_prunes_without_loss(people
     unpruned = memory.run(job | {"output": {"non_links": True}}, tables, model=saved)
     shown = [row for row in ordered(unpruned.pairs) if row["decision"] != "non_link"]
     assert shown == ordered(result.pairs)
+
+
+@pytest.mark.parametrize("fields", ["surname", "given_name surname sex city"])
+def test_namesakes_are_not_taken_for_a_large_group(people, fields):
+    job, records, _ = people
+    few = {name: job["fields"][name] for name in fields.split()}
+    result = memory.run(
+        job | {"fields": few, "blocking": {"passes": [["surname"]]}}, {"a": records}
+    )
+    assert "large-group match" not in result.summary["model"]["classes"]

@@ -31,33 +31,42 @@ class Aside:
                 lost = self.resolver.strength(table) >= 0
                 yield _cut(possible.sum(), lost.sum(), self._matches(table).sum())
 
-    def spare(self, parcels: Iterator[Parcel], members: pa.Table | None) -> Iterator[Parcel]:
-        """A spare pair is a link if the others put both its hubs, the `members`, in one cluster."""
-        rule, on_evidence = self.resolver.rule, self.resolver.on_evidence
+    def spare(
+        self, parcels: Iterator[Parcel], members: pa.Table | None, links_cut: bool
+    ) -> Iterator[Parcel]:
+        """Decide by the clusters of the hubs, which are the `members`. Emits a "tally" too."""
         for _, table, _ in parcels:
             (log_odds, possible), grades = self._weigh(table), self.resolver.grade(table)
             together = _clusters(table["key_l"], members) == _clusters(table["key_r"], members)
             strong = grades != DOUBTFUL
             decisions = np.where(together & strong, LINK, together | possible).astype(np.int8)
             yield self._pairs(table, log_odds, decisions)
+            # Evidence between clusters overrules a link, unless cutting links kept them unheard.
+            heard = self.resolver.on_evidence and not links_cut
+            lost = ~together & (grades >= KEYED if heard else strong)
+            yield _cut(0, lost.sum(), 0)
+            yield self._tally(table, log_odds, decisions, together, lost)
 
-            # Evidence between whole clusters may overrule a link, but not a key.
-            lost = ~together & (grades == KEYED if on_evidence else strong)
-            yield _cut(0, lost.sum(), self._matches(table)[~together & ~strong].sum())
-            counted = rule.scopes.counted[self.resolver.scopes(table)]
-            # On evidence, a cluster's errors are reckoned by record and need no pairs.
-            doubt = 0.0 if on_evidence else probability(-log_odds[together & counted]).sum()
-            tally = NO_CLUSTERS | {
-                "links": int((decisions == LINK).sum()),
-                "possible_links": int((decisions == POSSIBLE).sum()),
-                "implied_pairs": -int((together & counted).sum()),
-                "false_pairs": float(doubt),
-                "missed_pairs": 0.0,
-            }
-            # Copies, since Numba would compile again for read-only arrays.
-            passes = table["passes"].to_numpy().copy()
-            of_pairs = pair_tally(self._edges(table), log_odds, decisions, passes, rule)
-            yield Parcel("tally", pa.Table.from_pylist([tally | of_pairs]))
+    def _tally(
+        self,
+        table: pa.Table,
+        log_odds: np.ndarray,
+        decisions: np.ndarray,
+        together: np.ndarray,
+        lost: np.ndarray,
+    ) -> Parcel:
+        rule, by_pair = self.resolver.rule, not self.resolver.on_evidence  # or else by record
+        counted = rule.scopes.counted[self.resolver.scopes(table)]
+        tally = NO_CLUSTERS | {
+            "links": int((decisions == LINK).sum()),
+            "possible_links": int((decisions == POSSIBLE).sum()),
+            "implied_pairs": -int((counted & together).sum()),
+            "false_pairs": probability(-log_odds[counted & together & by_pair]).sum(),
+            "missed_pairs": probability(log_odds[counted & (lost | ~together & by_pair)]).sum(),
+        }
+        passes = table["passes"].to_numpy().copy()  # Numba would compile anew for a read-only one
+        of_pairs = pair_tally(self._edges(table), log_odds, decisions, passes, rule)
+        return Parcel("tally", pa.Table.from_pylist([tally | of_pairs]))
 
     def _weigh(self, table: pa.Table) -> tuple[np.ndarray, np.ndarray]:
         """The log odds, and whether they make a possible link."""

@@ -84,14 +84,17 @@ class Sorter:
         """Address "edges" by component, except the "spare" and those too "weak" for their bar."""
         arrived = gather(parcels)
         if edges := arrived.get("edges"):
-            kept, names = np.zeros(len(edges), np.bool_), np.zeros(len(edges), np.int64)
+            bars, names = np.full(len(edges), np.inf), np.zeros(len(edges), np.int64)
             if homes := arrived.get("homes"):
                 own = homes.take(pc.index_in(edges["key_l"], homes["key_l"].combine_chunks()))
-                kept = self._untied(edges) > own["bar"].fill_null(np.inf).to_numpy()
+                bars = own["bar"].fill_null(np.inf).to_numpy()
                 names = own["name"].fill_null(0).to_numpy()
+            kept = self._untied(edges) > bars
             buckets = np.where(kept, bucket_of(names, self.buckets), self.buckets)
             if hubs:
-                buckets[hubs.spare(edges, self.assessor.grade(edges))] = self.buckets + 1
+                # A record has no home if all the edges that it is left of were spare.
+                spare = hubs.spare(edges, self.assessor.grade(edges)) & (kept | np.isposinf(bars))
+                buckets[spare] = self.buckets + 1
             aside = {self.buckets: "weak", self.buckets + 1: "spare"}
             for parcel in scatter("edges", edges, buckets):
                 kind = aside.get(parcel.bucket)

@@ -16,7 +16,7 @@ from udfs.resolve.labelled import pair_hashes
 
 PAIRS_A_HUB = 100  # of each grade
 # Each grade is thinned apart, so that a record's only link is not lost among its doubtful pairs.
-NEEDED, DOUBTFUL, STRONG, KEYED = range(4)
+NEEDED, DOUBTFUL, STRONG, KEYED = range(4)  # and one more for each further deterministic key
 
 
 @dataclass(frozen=True)

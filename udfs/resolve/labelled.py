@@ -12,6 +12,7 @@ from udfs.resolve.decisions import LINK, NON_LINK, Decided, Edges, Rule
 from udfs.resolve.graph import components
 
 NON_MATCH, UNLABELLED, MATCH = -1, 0, 1
+MAY_FOLLOW = 2  # unlabelled, but between two records that are in labelled pairs
 
 
 def pick_records(shards: Iterator[Parcel], keys: np.ndarray, salt: int) -> Iterator[Parcel]:
@@ -32,10 +33,13 @@ def send_table(parcels: Iterator[Parcel], kind: str, table: pa.Table) -> Iterato
 def without_labelled(parcels: Iterator[Parcel], labelled: pa.Table) -> Iterator[Parcel]:
     """Drop the labelled pairs, which travel separately, and mark the rest as unlabelled."""
     taken = pair_hashes(labelled)
+    records = np.union1d(labelled["key_l"].to_numpy(), labelled["key_r"].to_numpy())
     for parcel in parcels:
         if parcel.kind in ("edges", "non-links"):
             table = parcel.table.filter(~np.isin(pair_hashes(parcel.table), taken))
-            table = table.append_column("label", pa.array(np.zeros(len(table), np.int8)))
+            left, right = (np.isin(table[end].to_numpy(), records) for end in ("key_l", "key_r"))
+            marks = np.where(left & right, MAY_FOLLOW, UNLABELLED).astype(np.int8)
+            table = table.append_column("label", [marks])
             if len(table):
                 yield parcel._replace(table=table)
         else:

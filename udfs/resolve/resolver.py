@@ -20,7 +20,7 @@ from udfs.resolve.decisions import CERTAIN, LINK, NON_LINK, POSSIBLE, Edges, Rul
 from udfs.resolve.evidence import Judge, make_judge
 from udfs.resolve.graph import number_nodes
 from udfs.resolve.hubs import DOUBTFUL, KEYED, NEEDED, STRONG
-from udfs.resolve.labelled import decide_with_labels
+from udfs.resolve.labelled import MATCH, NON_MATCH, UNLABELLED, decide_with_labels
 
 
 @dataclass(frozen=True)
@@ -91,14 +91,18 @@ class Resolver:
         """Bits above the link threshold. A deterministic key counts for more, and a label most."""
         bars = self.rule.link.as_weight(self.rule.prior_weights)[self.scopes(edges)]
         bits = np.clip(edges["weight"].to_numpy() - bars, -CERTAIN, CERTAIN)
-        return bits + 2 * CERTAIN * (self.forced(edges) + 2 * _labelled(edges))
+        labelled = np.isin(_labels(edges), [MATCH, NON_MATCH])
+        return bits + 2 * CERTAIN * (self.forced(edges) + 2 * labelled)
 
     def grade(self, edges: pa.Table) -> np.ndarray:
-        """For thinning. Labelled pairs are needed, and so are all the rivals for one place."""
+        """For thinning. Pairs that labels may decide are needed, and so are all rivals."""
         unique = np.array(self.rule.scopes.unique)
         contested = unique[edges["source_l"].to_numpy()] | unique[edges["source_r"].to_numpy()]
-        cases = [contested | _labelled(edges), self.forced(edges), self.strength(edges) >= 0]
-        return np.select(cases, [NEEDED, KEYED, STRONG], DOUBTFUL).astype(np.int8)
+        grades = np.where(self.strength(edges) >= 0, STRONG, DOUBTFUL).astype(np.int8)
+        for key in reversed(range(self.match_keys)):
+            grades[edges["passes"].to_numpy() >> key & 1 == 1] = KEYED + key
+        grades[contested | (_labels(edges) != UNLABELLED)] = NEEDED
+        return grades
 
     def scopes(self, table: pa.Table) -> np.ndarray:
         return self.rule.scopes.between[table["source_l"].to_numpy(), table["source_r"].to_numpy()]
@@ -145,8 +149,8 @@ class Resolver:
         }
 
 
-def _labelled(edges: pa.Table) -> np.ndarray | bool:
-    return edges["label"].to_numpy() != 0 if "label" in edges.column_names else False
+def _labels(edges: pa.Table) -> np.ndarray:
+    return edges["label"].to_numpy() if "label" in edges.column_names else np.array(UNLABELLED)
 
 
 def _barely_held(edges: Edges, together: np.ndarray, labels: np.ndarray) -> np.ndarray:
