@@ -69,11 +69,12 @@ def _find_homes(
         count = found["edges_sum"].to_numpy().sum()
         if first := len(homes) == 1:
             hubs = _find_hubs(bare, giants, count, buckets)
+        if thinned := first and bool(hubs):
             bare = bare.map(partial(drop_spare, hubs=hubs))
         rate = min(STRENGTH_SAMPLE / count, 1)
         sample = bare.map(partial(sample_strengths, giants=giants, rate=rate))
         strengths = sample.collect()["strengths"]["strength"].to_numpy()
-        thinning_may_do = first and hubs and len(strengths) / rate <= most * len(giants)
+        thinning_may_do = thinned and len(strengths) / rate <= most * len(giants)
         if not thinning_may_do:
             bar = max(float(np.quantile(strengths, share)), 0.0)
             share = min(4 * share, LAST_SHARE)

@@ -50,6 +50,7 @@ class Part(Enum):
 
 OF_GROUPS = (Part.GROUP_PERSON, Part.GROUP_HOME)
 COPIED = (Part.PERSON, Part.HOME, *OF_GROUPS)  # equal in a match, but for recording errors
+OF_MATCHES = (*COPIED, Part.NEW_HOME)
 
 
 class Families:
@@ -148,7 +149,7 @@ class Blueprint:
     def with_rarities(
         self, part: Part, factor: Factor, chance: Chance, counts: np.ndarray
     ) -> Factor:
-        if part in (*COPIED, Part.NEW_HOME):
+        if part in OF_MATCHES:
             # Or, where matches are few, one pair would teach the class to recognise that pair.
             counts = np.maximum(counts - 1, 0)
         rarities = chance.rarities_of(factor, counts, by_pairs=part in OF_GROUPS)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from linkage.estimate.chance import LEAST_DEVIANCE, Chance, Parents
-from linkage.estimate.classes import COPIED, Blueprint, Families, Part, with_parents
+from linkage.estimate.classes import COPIED, OF_MATCHES, Blueprint, Families, Part, with_parents
 from linkage.estimate.em import Fit, Problem, maximise
 from linkage.estimate.evidence import Evidence
 from linkage.estimate.ladders import smooth_ladders
@@ -131,8 +131,7 @@ class Fitter:
 
     def _hold_matches(self, mixture: Mixture) -> Mixture:
         slots = zip(self.blueprint.slots, mixture.factors, strict=True)
-        held = (*COPIED, Part.NEW_HOME)
-        factors = (replace(f, prior=None) if part in held else f for (part, _), f in slots)
+        factors = (replace(f, prior=None) if part in OF_MATCHES else f for (part, _), f in slots)
         return replace(mixture, factors=tuple(factors))
 
     def _chance_parents(self, chance: Chance) -> Parents:

@@ -38,8 +38,6 @@ class Hubs:
 
     def spare(self, edges: pa.Table, grades: np.ndarray) -> np.ndarray:
         """Which edges can be done without. The end with fewer pairs sets the rate."""
-        if not self:
-            return np.zeros(len(edges), np.bool_)
         ends = (self._pairs_of(edges[side].to_numpy(), grades) for side in ("key_l", "key_r"))
         return uniform(pair_hashes(edges), 2) * np.minimum(*ends) > PAIRS_A_HUB
 

@@ -31,7 +31,7 @@ def send_table(parcels: Iterator[Parcel], kind: str, table: pa.Table) -> Iterato
 
 
 def without_labelled(parcels: Iterator[Parcel], labelled: pa.Table) -> Iterator[Parcel]:
-    """Drop the labelled pairs, which travel separately, and mark the rest as unlabelled."""
+    """Drop the labelled pairs, which travel separately, and mark those that may follow."""
     taken = pair_hashes(labelled)
     records = np.union1d(labelled["key_l"].to_numpy(), labelled["key_r"].to_numpy())
     for parcel in parcels:
