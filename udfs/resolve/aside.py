@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from udfs.parcels import Parcel
 from udfs.report.tallies import pair_tally
 from udfs.resolve.decisions import CERTAIN, LINK, NON_LINK, POSSIBLE, Edges, probability
 from udfs.resolve.hubs import DOUBTFUL, KEYED
 from udfs.resolve.resolver import Resolver, shown_pairs
+from udfs.resolve.results import look_up
 
 NO_CLUSTERS = {"linked_pairs": 0, "merged_records": 0, "largest_cluster": 1, "barely_held": [0, 0]}
 
@@ -102,5 +102,4 @@ def _clusters(keys: pa.ChunkedArray, members: pa.Table | None) -> np.ndarray:
     """A cluster is named by the key of its first record, which is not listed as a member."""
     if members is None:
         return keys.to_numpy()
-    found = members["cluster"].take(pc.index_in(keys, members["key"].combine_chunks()))
-    return pc.coalesce(found, keys).to_numpy()
+    return look_up(keys.to_numpy(), members["key"], members["cluster"])
